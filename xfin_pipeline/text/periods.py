@@ -1,6 +1,7 @@
 """Dates in a question: 上周, 本季度, 3月份, 月底前, "last month", "since 1 March"."""
 
 import re
+from calendar import monthrange
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
@@ -27,33 +28,23 @@ Parts = dict[str, str]  # the named groups that a pattern matched
 _SAID = Patterns("periods", count=COUNT)
 _UNIT_OF, _STEP_OF = _SAID.words["unit"], {w: int(n) for w, n in _SAID.words["step"].items()}
 _MONTHS_IN = {"month": 1, "quarter": 3, "half": 6, "year": 12}
+_DAYS_IN = {"day": 1, "week": 7}
 
 
-def months(year: int, first_month: int, count: int = 1) -> Period:
-    """`first_month` may lie outside 1 to 12: month 0 is the December before."""
-
-    def first_day(month: int) -> date:
-        return date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
-
-    return Period(start=first_day(first_month), end=first_day(first_month + count) - timedelta(1))
+def moved(day: date, unit: str, count: int) -> date:
+    if unit in _DAYS_IN:
+        return day + timedelta(count * _DAYS_IN[unit])
+    year, month = divmod(12 * day.year + day.month - 1 + count * _MONTHS_IN[unit], 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def whole(unit: str, day: date, offset: int = 0) -> Period:
     """The `unit` that holds `day`, or the one `offset` later. A week starts on Monday."""
-    if unit == "day":
-        return Period(start=day + timedelta(offset), end=day + timedelta(offset))
-    if unit == "week":
-        monday = day + timedelta(7 * offset - day.weekday())
-        return Period(start=monday, end=monday + timedelta(6))
-    length = _MONTHS_IN[unit]
-    return months(day.year, ((day.month - 1) // length + offset) * length + 1, length)
-
-
-def moved(day: date, unit: str, count: int) -> date:
-    if unit in ("day", "week"):
-        return day + timedelta(count * (7 if unit == "week" else 1))
-    month_end = months(day.year, day.month + count * _MONTHS_IN[unit]).end
-    return month_end.replace(day=min(day.day, month_end.day))
+    first = day - timedelta(day.weekday() if unit == "week" else 0)
+    if unit in _MONTHS_IN:
+        first = date(day.year, day.month - (day.month - 1) % _MONTHS_IN[unit], 1)
+    start = moved(first, unit, offset)
+    return Period(start=start, end=moved(start, unit, 1) - timedelta(1))
 
 
 def preceding(period: Period) -> Period:
@@ -93,11 +84,11 @@ def _number(words: str) -> int:
     return int(known or read_count(words))
 
 
-def _year(parts: Parts, today: date, first_month: int) -> int:
-    """Unstated, it is this year, unless the month is still far off: then last year's is meant."""
-    if stated := parts.get("year"):
-        return int(stated) if stated.isdecimal() else today.year + _STEP_OF[stated.split()[0]]
-    return today.year - (first_month > today.month + 3)
+def _first_of(month: int, parts: Parts, today: date) -> date:
+    """Unstated, the year is this one, unless the month is still far off: then it is the last."""
+    stated = parts.get("year") or str(today.year - (month > today.month + 3))
+    year = int(stated) if stated.isdecimal() else today.year + _STEP_OF[stated.split()[0]]
+    return date(year, month, 1)
 
 
 def _relative(parts: Parts, today: date) -> Period:
@@ -109,26 +100,23 @@ def _relative(parts: Parts, today: date) -> Period:
 
 
 def _day_or_month(parts: Parts, today: date) -> Period:
-    if "step" in parts:
-        month = whole("month", today, _STEP_OF[parts["step"]])
-    else:
-        number = _number(parts["month"])
-        month = whole("month", date(_year(parts, today, number), number, 1))
+    first = _first_of(_number(parts["month"]), parts, today) if "month" in parts else today
+    month = whole("month", first, _STEP_OF[parts.get("step", "this")])
     day = "day" in parts and month.end.replace(day=read_count(parts["day"]))
     return whole("day", day) if day else month
 
 
 def _part_of_year(parts: Parts, today: date) -> Period:
     unit = next(unit for unit in ("quarter", "half", "year") if unit in parts)
-    first_month = 1 if unit == "year" else (_number(parts[unit]) - 1) * _MONTHS_IN[unit] + 1
-    return months(_year(parts, today, first_month), first_month, _MONTHS_IN[unit])
+    month = 1 if unit == "year" else (_number(parts[unit]) - 1) * _MONTHS_IN[unit] + 1
+    return whole(unit, _first_of(month, parts, today))
 
 
 def _run_of_months(parts: Parts, today: date) -> Period:
-    first, last = read_count(parts.get("month", "1")), read_count(parts["last"])
-    if not 0 < first < last <= 12:
+    first = _first_of(read_count(parts.get("month", "1")), parts, today)
+    if (last := first.replace(month=read_count(parts["last"]))) <= first:
         raise ValueError(parts)
-    return months(_year(parts, today, first), first, last - first + 1)
+    return Period(start=first, end=whole("month", last).end)
 
 
 def _weekday(parts: Parts, today: date) -> Period:

@@ -85,7 +85,7 @@ def test_a_question_remembered_by_another_release_is_no_context(home):
 
 def test_the_query_layer_holds_access_even_without_the_refusal(company):
     everyone = Query(dataset="claims", group_by=("person",))
-    statement = Compiler(everyone, None, Scope(actor_named(company, "E001"), DAY)).groups(None)
+    statement = Compiler(everyone, Scope(actor_named(company, "E001"), DAY)).groups(None)
     with read_warehouse(company) as db:
         assert [row["person"] for row in fetch_rows(db, *statement)] == ["王一"]
 

@@ -165,9 +165,9 @@ def test_every_declared_part_compiles(trader, topic):
     subsets = tuple(Filter(field=name, op="is") for name in topic.subsets)
     query, scope = Query(dataset=topic.name, filters=subsets), Scope(HERMES, TODAY)
     with read_warehouse(trader) as db:
-        db.execute(*Compiler(query, None, scope).totals())
+        db.execute(*Compiler(query, scope).totals())
         if "document" in topic.attributes:
-            db.execute(*Compiler(query, None, scope).lines(["K-1"], in_full=True))
+            db.execute(*Compiler(query, scope).lines(["K-1"], in_full=True))
     for column in datasets()[topic.dataset].columns:
         fixed = getattr(topic.attributes.get(column.name), "values", None)
         assert not (fixed and column.allowed) or fixed.keys() == set(column.allowed)

@@ -38,7 +38,7 @@ PIECES = (
 
 
 def parse(text, earlier=None):
-    return Parser(WEDNESDAY, Directory()).parse(plain_text(text), earlier)
+    return Parser(WEDNESDAY, Directory(), earlier).parse(plain_text(text))
 
 
 @pytest.mark.parametrize(("words", "days"), PERIODS.items())

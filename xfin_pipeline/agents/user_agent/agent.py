@@ -9,15 +9,16 @@ from pydantic import ValidationError
 
 from xfin_pipeline.access.permissions import refuse, require
 from xfin_pipeline.agents.user_agent import checking, documents
-from xfin_pipeline.agents.user_agent.drafting.recognition import recognise, with_entities
-from xfin_pipeline.agents.user_agent.drafting.responding import respond, with_waiting_claims
-from xfin_pipeline.agents.user_agent.drafting.submissions import hide_tokens, submitted_claim
+from xfin_pipeline.agents.user_agent.drafting import submissions
+from xfin_pipeline.agents.user_agent.drafting.recognition import Request
+from xfin_pipeline.agents.user_agent.drafting.responding import respond
+from xfin_pipeline.agents.user_agent.figures import answer_queries
 from xfin_pipeline.agents.user_agent.model_reading import read_with_model
 from xfin_pipeline.agents.user_agent.ontology import ontology_of
 from xfin_pipeline.agents.user_agent.parsing.marks import SAID
 from xfin_pipeline.agents.user_agent.parsing.parser import Parser, plain_text
 from xfin_pipeline.agents.user_agent.policy import answer_policy
-from xfin_pipeline.agents.user_agent.query import Query, Question
+from xfin_pipeline.agents.user_agent.query import Order, Query, Question
 from xfin_pipeline.agents.user_agent.runner import Runner
 from xfin_pipeline.agents.user_agent.turn import Answer, Choice, ReplyStatus, Turn, UnclearError
 from xfin_pipeline.catalog.topics import topics
@@ -52,31 +53,27 @@ class Exchange:
     def __init__(self, turn: Turn) -> None:
         self.engine = BUILTIN_ENGINE
         self.engine_reason: str | None = None
-        self.recordable_text = hide_tokens(turn.text)
-        self._text = plain_text((chosen := _chosen(turn)) or self.recordable_text)
-        turn = replace(turn, text=chosen) if chosen else turn
-        if named := turn.memory.pop("named", None):
-            self._text = SAID["pronoun"].sub(lambda _found: f" {fold(named)} ", self._text).strip()
-        # A part of the top ones' amounts is theirs, and not a new ranking.
-        if (ranked := turn.memory.pop("ranked", None)) and SAID["part_of_it"].search(self._text):
-            self._text = f"{'、'.join(map(fold, ranked))} {self._text}"
-        self._turn, self._earlier, drafted = turn, _last_question(turn), recognise(turn)
-        self._question = None if drafted else self._read()
-        if not (self._question and self._question.kind == "query" and self._question.is_understood):
+        self.recordable_text = submissions.hide_tokens(turn.text)
+        self._turn = turn = replace(turn, text=_chosen(turn) or turn.text)
+        self._earlier, self._request = _last_question(turn), Request(turn)
+        self._text = _with_names(plain_text(turn.text), self._earlier, turn.memory.pop("about", []))
+        self._question = Question() if self._request.act else self._read()
+        if not (self._question.queries and self._question.is_understood):
             is_new = turn.directory.catch_up()  # it may hold a name that has just been imported
-            self._question = self._read() if is_new and not drafted else self._question
-        self.ontology = drafted or ontology_of(self._question or Question())
+            self._question = self._read() if is_new and not self._request.act else self._question
+        act = self._request.act
+        self.ontology = act.ontology(self._request.kind) if act else ontology_of(self._question)
 
     def _read(self) -> Question:
-        self._parser = Parser(self._turn.as_of, self._turn.directory)
-        return self._parser.parse(self._text, self._earlier)
+        self._parser = Parser(self._turn.as_of, self._turn.directory, self._earlier)
+        return self._parser.parse(self._text)
 
     def answer(self, log: RunLog) -> Answer:
         try:
-            if self._question is not None:
-                return self._answer_question(log, self._question)
-            answer = respond(self._turn, log)
-            self.ontology = with_entities(self.ontology, self._turn)
+            if not self._request.act:
+                return self._answer_question(log)
+            answer = respond(self._request, log)
+            self.ontology = self.ontology.model_copy(update={"entities": self._request.entities()})
             return answer
         except UnclearError as unclear:
             return self._ask_back(str(unclear), self._with(unclear.words, unclear.instead))
@@ -85,11 +82,10 @@ class Exchange:
             self.ontology = self.ontology.model_copy(update={"entities": {}, "constraints": {}})
             return Answer(status=ReplyStatus.REFUSED, answer=str(refusal))
 
-    def _answer_question(self, log: RunLog, question: Question) -> Answer:
-        turn, notes = self._turn, []
+    def _answer_question(self, log: RunLog) -> Answer:
+        turn, question, notes = self._turn, self._with_pinyin(self._question), []
         # A half-read question is no context: a follow-up would silently drop its unread part.
         turn.memory.pop("question", None)
-        question = self._with_pinyin(question)
         is_of_rows = question.kind in ("query", "explain") and not question.documents
         for query in question.queries if is_of_rows else ():
             checking.check_access(turn, query)
@@ -107,29 +103,18 @@ class Exchange:
             turn.memory.pop("policy", None)
         answer = self._with_part_of_kind(question)
         turn.memory["question"] = question.model_dump(mode="json", exclude_defaults=True)
-        for field in ("party", "person"):  # whom 他 or "they" will mean next
-            asked = {name for query in question.queries for name in query.values_of(field)}
-            names = asked or {row.get(field) or "" for row in answer.rows}
-            if (
-                not asked
-                and all(names)
-                and any(q.limit and field in q.group_by for q in question.queries)
-            ):
-                turn.memory["ranked"] = sorted(names)
-            if len(names) == 1 and all(names):
-                turn.memory["named"] = names.pop()
+        turn.memory["about"] = _whom_about(question, answer)
         if question.kind == "query" and SAID["why"].search(self._text):
             notes.append(_("The ledgers hold no reasons, only where things stand."))
-        answer.answer = "\n".join([*notes, answer.answer])
-        return answer
+        return answer.but(answer="\n".join([*notes, answer.answer]))
 
     def _with_pinyin(self, question: Question) -> Question:
         """Read again, with Chinese names in place of their unknown Latin spellings."""
-        text = self._text
         for words in filter(str.isascii, question.not_understood):
-            text = text.replace(words, self._turn.directory.in_characters(words) or words)
-        is_changed, self._text = text != self._text, text
-        return self._read() if is_changed else question
+            if name := self._turn.directory.in_characters(words):
+                self._text = self._text.replace(words, name)
+                question = self._parser.parse(self._text)
+        return question
 
     def _as_search(self, question: Question) -> Question | None:
         """The unknown words, sought in the descriptions, if some of the rows have them."""
@@ -144,35 +129,34 @@ class Exchange:
         # The 会 of 年会 is a word by itself, so what is unknown may be too short.
         margins = [(0, 0)] if text[start].isascii() else [(0, 2), (0, 1), (1, 0), (0, 0), (0, -1)]
         for words in (text[max(start - a, 0) : end + b] for a, b in margins):
-            if re.fullmatch("[一-鿿]{2,12}|[ -~]{4,30}", words):
-                sought = self._parser.parse(text.replace(words, f"“{words}”", 1), self._earlier)
-                if sought.is_understood and self._finds(sought, words):
-                    return sought
+            is_a_phrase = re.fullmatch("[一-鿿]{2,12}|[ -~]{4,30}", words)
+            if is_a_phrase and (sought := self._seeking(text, words, [words])):
+                return sought
         return None
 
-    def _finds(self, question: Question, *words: str) -> bool:
-        """Whether any row that the asker may see has the words that the question seeks."""
+    def _seeking(self, text: str, words: str, sought: list[str]) -> Question | None:
+        """With a search in place of `words`, if it is then understood and a visible row fits."""
+        question = self._parser.parse(text.replace(words, "".join(f"“{w}”" for w in sought), 1))
         for query in question.queries[:1] if question.kind == "query" else ():
-            only = tuple(f.but(op="contains") for f in query.filters if f.values == words)
+            only = tuple(f.but(op="contains") for f in query.filters if [*f.values] == sought)
             with suppress(UnclearError), read_books(self._turn.home) as db:
-                probe = Query(dataset=query.dataset, filters=only)
-                return bool(only and Runner(self._turn, db, 1).answer([probe]).rows)
-        return False
+                runner, probe = Runner(self._turn, db), Query(dataset=query.dataset, filters=only)
+                if only and question.is_understood and runner.totals(runner.checked(probe)):
+                    return question
+        return None
 
     def _with_part_of_kind(self, question: Question) -> Answer:
         """Flights that are no category: what is described so, and all of the wider category."""
         try:
             return _answer(self._turn, question)
         except checking.WiderCategoryError as unclear:
-            name, kinds = unclear.words, unclear.instead[:-1]
+            name, (kind, *others, _search) = unclear.words, unclear.instead
             names = phrases_of(lexicon("expenses")["kinds"].get(meaning_of(name).kind, ""))
             # Flights may be described as 机票.
-            for words in ([name], [one for one in names if not one.isascii()]):
-                texts = ["".join(f"“{word}”" for word in words), kinds[0]]
-                texts = [self._text.replace(name, text, 1) for text in texts]
-                one, wider = (self._parser.parse(text, self._earlier) for text in texts)
-                is_read = one.is_understood and len(kinds) == 1 and self._finds(one, *words)
-                if is_read and not one.queries[0].values_of("category"):
+            for sought in [] if others else [[name], [one for one in names if not one.isascii()]]:
+                one = self._seeking(self._text, name, sought)
+                if one and not one.queries[0].values_of("category"):
+                    wider = self._parser.parse(self._text.replace(name, kind, 1))
                     return _answer(self._turn, one.but(queries=one.queries + wider.queries))
             raise
 
@@ -208,7 +192,7 @@ class Exchange:
 
     def _readable(self, texts: dict[str, str], *kinds: str) -> list[Choice]:
         """Only a choice that will be understood is offered: as a query, or one of `kinds`."""
-        read = {label: self._parser.parse(text, self._earlier) for label, text in texts.items()}
+        read = {label: self._parser.parse(text) for label, text in texts.items()}
         good = [k for k, q in read.items() if q.kind in ("query", *kinds) and not q.not_understood]
         return [Choice(label=label, text=" ".join(texts[label].split())) for label in good]
 
@@ -234,7 +218,7 @@ def _answer(turn: Turn, question: Question) -> Answer:
     ):
         checking.refuse_findings(turn)
     # It was confirmed here, and may not have reached the ledger.
-    waiting = submitted_claim(home, actor, numbers[0]) if len(numbers) == 1 else None
+    waiting = submissions.submitted_claim(home, actor, numbers[0]) if len(numbers) == 1 else None
     if has_warehouse(home):
         with read_books(home) as db:
             runner = Runner(turn, db)
@@ -255,11 +239,16 @@ def _from_ledgers(runner: Runner, question: Question) -> Answer:
         return documents.answer_documents(runner, found, numbers)
     if not question.queries:
         raise UnclearError(_(_WHAT_I_CAN_DO))
-    answer = runner.answer(question.queries)
+    answer = answer_queries(runner, question.queries)
     if question.kind == "explain":
         ids = [row["finding_id"] for row in (*answer.rows, *answer.details) if "finding_id" in row]
         return documents.explain(runner, ids, answer)
-    return with_waiting_claims(runner.turn, answer)
+    first, waiting = question.queries[0], []
+    is_plain = first.as_list and not (first.filters or first.periods)
+    is_latest = first.order in (None, Order(by="date"))
+    if is_plain and is_latest and (first.dataset, first.whose) == ("claims", "mine"):
+        waiting = submissions.unlisted_claims(runner.turn, answer.rows)
+    return answer.but(answer="\n".join([*waiting, answer.answer]))
 
 
 def _overview(runner: Runner, question: Question) -> Answer:
@@ -286,6 +275,25 @@ def _chosen(turn: Turn) -> str | None:
         return None
     _label, text, turn.memory["question"] = picked[0]
     return str(text)
+
+
+def _whom_about(question: Question, answer: Answer) -> list[str]:
+    """The people or companies that were named, that came out on top, or that every row is of."""
+    is_ranking = any(query.limit and query.group_by for query in question.queries)
+    for field in ("person", "party"):
+        asked = {name for query in question.queries for name in query.values_of(field)}
+        names = asked or {row.get(field) or "" for row in answer.rows}
+        if names and all(names) and (len(names) == 1 or is_ranking):
+            return sorted(map(fold, names))
+    return []
+
+
+def _with_names(text: str, earlier: Question | None, about: list[str]) -> str:
+    """他 is whom the last answer was about, and "of that" is a part of what is theirs."""
+    if about and SAID["pronoun"].search(text):
+        return SAID["pronoun"].sub(lambda _found: f" {'、'.join(about)} ", text).strip()
+    is_of_top = earlier and any(query.limit and query.group_by for query in earlier.queries)
+    return f"{'、'.join(about)} {text}" if is_of_top and SAID["part_of_it"].search(text) else text
 
 
 def _last_question(turn: Turn) -> Question | None:

@@ -10,7 +10,6 @@ from xfin_pipeline.agents.user_agent.query import Bound, Filter, Query
 from xfin_pipeline.catalog.registry import datasets
 from xfin_pipeline.catalog.topics import Attribute, Default, Measure, Part
 from xfin_pipeline.domain.roles import Actor, Permission
-from xfin_pipeline.text.periods import Period
 
 Statement = tuple[str, dict[str, object]]  # SQL, and its named parameters
 
@@ -44,13 +43,13 @@ class Scope:
 
 
 class Compiler:
-    """The statements of one query in one period."""
+    """The statements of a query that has at most one period."""
 
-    def __init__(self, query: Query, period: Period | None, scope: Scope) -> None:
-        self._query, self._period, self._scope = query, period, scope
+    def __init__(self, query: Query, scope: Scope) -> None:
+        self._query, self._period, self._scope = query, next(iter(query.periods), None), scope
         self._topic, self._amount = query.topic, query.amount
         self._currency = ["currency"] if self._amount else []
-        self._last = min(period.end, scope.as_of) if period else scope.as_of
+        self._last = min([scope.as_of, *(period.end for period in query.periods)])
         self._parameters: dict[str, object] = {"as_of": self._last} if query.is_balance else {}
         self._joins: dict[str, None] = {}
         # Nights and their price are those of one stay, not of all that a claim holds.
@@ -117,7 +116,7 @@ class Compiler:
 
     def absent(self, among: Query) -> Statement:
         """The values that `among` has, and this query has not."""
-        (name,), others = self._query.group_by, Compiler(among, None, self._scope)
+        (name,), others = self._query.group_by, Compiler(among, self._scope)
         others._parameters = self._parameters
         having = self._bounds(self._query.having, self._measure)
         present = f"SELECT {self._key(name)} AS member FROM chosen GROUP BY 1 HAVING {_all(having)}"
@@ -244,13 +243,10 @@ class Compiler:
             figures[HEADS.get(str(name), "heads")] = f"count(DISTINCT {self._key(str(name))})"
         if per and (averaged := next(iter(query.figures), self._amount)):
             divisor = figures["count"] if per == "document" else f"count(DISTINCT {self._key(per)})"
-            if (
-                per in _CALENDAR and query.day
-            ):  # an empty month counts too, once the ledger has begun
+            if per in _CALENDAR and query.day:  # an empty month counts too, once the ledger began
                 start, column = self._period and self._period.start, self._use(query.day)
                 first = f"(SELECT min({column}) FROM {self._rows() if start else 'chosen'})"
-                first = f"greatest({self._bind(start)}, {first})" if start else first
-                days = (first, self._bind(self._last))
+                days = (f"greatest({self._bind(start)}::DATE, {first})", self._bind(self._last))
                 ends = (f"date_trunc('{per}', {day}::DATE)" for day in days)
                 figures["spans"] = divisor = f"(date_diff('{per}', {', '.join(ends)}) + 1)"
             figures["average"] = _per(f"sum({averaged.sql})", divisor)

@@ -5,21 +5,24 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from xfin_pipeline.agents.hermes.patrol_status import Outcome, patrol_status
+from xfin_pipeline.agents.user_agent import wording
 from xfin_pipeline.agents.user_agent.checking import refuse_others_data
 from xfin_pipeline.agents.user_agent.compiler import Compiler
 from xfin_pipeline.agents.user_agent.query import Query
-from xfin_pipeline.agents.user_agent.runner import LIMITS_ONLY, Runner, together
+from xfin_pipeline.agents.user_agent.runner import Runner
 from xfin_pipeline.agents.user_agent.turn import Answer, UnclearError
-from xfin_pipeline.agents.user_agent.wording import figure_text, sentence, shown_value, yes_or_no
+from xfin_pipeline.agents.user_agent.wording import figure_text, sentence, shown_value, together
 from xfin_pipeline.catalog.topics import Topic, topics
-from xfin_pipeline.domain.findings import label
+from xfin_pipeline.domain.findings import Finding, label
 from xfin_pipeline.domain.money import format_money
-from xfin_pipeline.domain.roles import Permission
+from xfin_pipeline.domain.roles import HERMES, Permission
 from xfin_pipeline.i18n import _
-from xfin_pipeline.rules.findings.detail import FindingDetail, SourceRow, show_finding
+from xfin_pipeline.rules.findings.detail import FindingDetail, show_finding
 from xfin_pipeline.rules.findings.listing import FindingFilter, select_findings
 from xfin_pipeline.rules.precheck import own_excesses
+from xfin_pipeline.rules.registry import get_rule
 from xfin_pipeline.rules.templates.registry import translated_title
+from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.warehouse.query import Row, fetch_rows
 
 Lines = dict[str, list[Row]]  # by topic
@@ -44,7 +47,7 @@ def find_lines(runner: Runner, numbers: Sequence[str], asked: Sequence[Query] = 
         is_own = has_numbers and len(topic.ledgers) == 1 and turn.directory.has_rows(topic)
         if numbers and is_own and topic.name not in turn.directory.hidden:
             asks = next((one.asks for one in asked if one.dataset == topic.name), ())
-            compiler = Compiler(Query(dataset=topic.name, asks=asks), None, runner.scope)
+            compiler = Compiler(Query(dataset=topic.name, asks=asks), runner.scope)
             if runner.fetch(compiler.lines(spellings, in_full=False)):
                 found[topic.name] = runner.fetch(compiler.lines(spellings, in_full=True))
     return found
@@ -58,8 +61,7 @@ def answer_documents(runner: Runner, found: Lines, numbers: Sequence[str]) -> An
         if not turn.actor.may(Permission.SEE_LEDGERS):
             refuse_others_data(turn)
         facts = {"day": turn.as_of, "number": number}
-        unknown = _("No document up to {day} has the number {number}.", **facts)
-        raise UnclearError(unknown)
+        raise UnclearError(_("No document up to {day} has the number {number}.", **facts))
     for topic, lines in ((topics()[name], lines) for name, lines in found.items()):
         for _key, its in groupby(lines, lambda line: (line["document_key"], line.get("currency"))):
             text += _describe(topic, list(its))
@@ -69,7 +71,7 @@ def answer_documents(runner: Runner, found: Lines, numbers: Sequence[str]) -> An
             stated = {k: v for k, v in line.items() if k in topic.parts and v is not None}
             rows.append(subject | stated)
     verdicts = {line["is_so"] for lines in list(found.values())[:1] for line in lines} - {None}
-    said = "\n".join([yes_or_no(verdicts), *text]).strip()
+    said = "\n".join([wording.yes_or_no(verdicts), *text]).strip()
     return runner.with_sql(Answer(answer=said, rows=rows))
 
 
@@ -113,7 +115,7 @@ def explain_documents(runner: Runner, names: Sequence[str]) -> Answer:
     if not turn.actor.may(Permission.SEE_REPORTS_CLAIMS):  # they see the limits, and no findings
         over = own_excesses(turn.home, runner.db, turn.actor, turn.as_of)
         reasons = dict.fromkeys(over[row].reason for row in rows if row in over)
-        said = reasons or [_("No line of it is over a limit."), _(LIMITS_ONLY)]
+        said = reasons or [_("No line of it is over a limit."), _(wording.LIMITS_ONLY)]
         return documents.but(answer="\n".join([*said, documents.answer]))
     if rows:
         ids += [row["finding_id"] for row in fetch_rows(runner.db, _OF_ROWS, {"rows": rows})]
@@ -133,36 +135,42 @@ def explain(runner: Runner, ids: Sequence[str], otherwise: Answer) -> Answer:
     paragraphs = list(map(_finding_text, shown))
     if len(ranked) > len(shown):
         paragraphs.append(_("There are {count} more findings.", count=len(ranked) - len(shown)))
-    rows = [_shown(detail, row) for detail in shown for row in detail.rows if not row.masked]
-    cited = [f.rule.model_dump(exclude_none=True) | {"source": _source(f)} for f in shown]
-    cited = [one | {"finding_id": f.finding_id} for one, f in zip(cited, shown, strict=True)]
-    return runner.with_sql(Answer(answer="\n\n".join(paragraphs), rows=rows, citations=cited))
+    rows = [row for finding in shown for row in _rows_of(finding)]
+    citations = [dict(f.rule, finding_id=f.finding_id) | wording.citation(f.rule) for f in shown]
+    return runner.with_sql(Answer(answer="\n\n".join(paragraphs), rows=rows, citations=citations))
+
+
+def cited(home: Home, findings: Sequence[Finding]) -> tuple[list[str], list[Row]]:
+    """Each finding in short, and the rule and the clause behind it."""
+    texts, citations = [], []
+    for finding in findings:
+        rule = wording.citation(get_rule(home, HERMES, finding.rule_id, finding.rule_version))
+        citations.append(rule)
+        basis = (_("Basis: {source}.", **rule), rule.get("quote") and f"“{rule['quote']}”")
+        said = (f"[{label(finding.level)}]", finding.reason, finding.mitigation, *basis)
+        texts.append(" ".join(filter(None, said)))
+    return texts, citations
 
 
 def _finding_text(finding: FindingDetail) -> str:
-    rule, title = finding.rule, translated_title(finding.rule.title)
+    rule = dict(finding.rule) | {"title": translated_title(finding.rule.title)}
     facts = {name: label(getattr(finding, name)) for name in ("risk_type", "level", "status")}
     facts["amount"] = format_money(finding.amount_at_risk, finding.currency)
     facts["reason"] = finding.reason
     first = _("{risk_type} ({level}, {status}), {amount} at risk: {reason}", **facts)
-    ruled = {"title": title, "version": rule.version, "condition": rule.condition}
+    source = " ".join(filter(None, (rule["document_name"], rule["article"]))) or rule["title"]
     lines = [
         first[0].upper() + first[1:],
         finding.mitigation,
-        _("Rule “{title}”, version {version}: {condition}", **ruled),
-        rule.quote and _("Policy, {source}: {quote}", source=_source(finding), quote=rule.quote),
+        _("Rule “{title}”, version {version}: {condition}", **rule),
+        rule["quote"] and _("Policy, {source}: {quote}", source=source, **rule),
         _("What to do: {action}", action=finding.suggested_action),
     ]
     return "\n".join(filter(None, lines))
 
 
-def _source(finding: FindingDetail) -> str:
-    place = " ".join(filter(None, (finding.rule.document_name, finding.rule.article)))
-    return place or translated_title(finding.rule.title)
-
-
-def _shown(finding: FindingDetail, row: SourceRow) -> Row:
-    shown: Row = {"finding_id": finding.finding_id}
-    for column, names in _COLUMN_FROM.items():
-        shown[column] = next((row.values[name] for name in names if name in row.values), None)
-    return shown | {"source": f"{row.source_file}:{row.source_row}"}
+def _rows_of(finding: FindingDetail) -> Iterator[Row]:
+    for row in (row for row in finding.rows if not row.masked):
+        own = {k: next(filter(None, map(row.values.get, v)), None) for k, v in _COLUMN_FROM.items()}
+        source = f"{row.source_file}:{row.source_row}"
+        yield {"finding_id": finding.finding_id, **own, "source": source}

@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from xfin_pipeline.agents.user_agent.checking import may_see, refuse_others_data
 from xfin_pipeline.agents.user_agent.parsing.marks import SAID, find_all, find_kinds, find_places
 from xfin_pipeline.agents.user_agent.turn import Answer, Turn, UnclearError
+from xfin_pipeline.agents.user_agent.wording import citation
 from xfin_pipeline.domain.money import ZERO, format_money
 from xfin_pipeline.domain.words import fold
 from xfin_pipeline.i18n import _
-from xfin_pipeline.policies.search import Hit, SearchResult, search_knowledge
+from xfin_pipeline.policies.search import SearchResult, search_knowledge
 from xfin_pipeline.policies.wording import search_caveats
 from xfin_pipeline.rules.registry import RuleVersion, rules_in_force, upcoming_changes
 from xfin_pipeline.rules.templates.amount_cap import PER_WORDS, AmountCap
@@ -24,7 +25,7 @@ from xfin_pipeline.text.categories import TRAVEL_KINDS, category_label, category
 from xfin_pipeline.text.grades import rank_of
 from xfin_pipeline.text.lexicon import lexicon
 from xfin_pipeline.text.marks import FILLER, Mark, cover, phrases_of, stretches
-from xfin_pipeline.text.money import Sum, find_sums
+from xfin_pipeline.text.money import find_sums
 from xfin_pipeline.text.periods import find_periods
 from xfin_pipeline.text.quantities import read_count
 from xfin_pipeline.text.seats import seats_in
@@ -53,16 +54,14 @@ class Occasion(BaseModel):
     @classmethod
     def read(cls, turn: Turn, text: str) -> Self:
         kept = SAID["no_stay"].sub(" ", SAID["left_out"].sub(" ", text))
-        left_out: list[object] = [
-            *map(category_of, _kinds_in(" ".join(SAID["left_out"].findall(text))))
-        ]
+        left_out = _kinds_in(" ".join(SAID["left_out"].findall(text)))
         left_out += ["lodging"] if SAID["no_stay"].search(text) else []
         kinds = ["entertainment"] if SAID["hosting"].search(kept) else _kinds_in(kept)
         if SAID["stay"].search(kept) and not (kinds or SAID["whole_trip"].search(kept)):
             kinds = ["lodging"]
         elif SAID["trip"].search(kept) and SAID["how_much"].search(text) and not kinds:
             kinds = [*TRAVEL_KINDS, "travel allowance"]
-        kinds = [kind for kind in kinds if category_of(kind) not in left_out]
+        kinds = [kind for kind in kinds if category_of(kind) not in map(category_of, left_out)]
         places = [m for m in find_places(text) if not text[: m.start].endswith(("从", "from "))]
         stated = {"categories": kinds, "cities": list(dict.fromkeys(m.value[1][0] for m in places))}
         own = {"grade": _grade_named(turn, text), "is_own": bool(SAID["oneself"].search(text))}
@@ -123,11 +122,11 @@ def answer_policy(turn: Turn) -> Answer:
     used, lines = ([], []) if checks else _limits(turn, occasion, in_force, day)
     found = _clauses(turn, day, kinds, checks)
     unused = _unused(turn, [occasion.grade, *(getattr(r.template, "category", "") for r in used)])
-    if used and unused:  # a limit may not hold for 旺季 or for an intern
-        if missing := [w for w in unused if all(w not in fold(hit.body) for hit in found.hits)]:
-            asked = _("No limit mentions “{words}”. Shall I leave it out?", words=missing[0])
-            raise UnclearError(asked, missing[0], [""])
-        used, lines = [], []  # a clause speaks of it, and no rule does
+    missing = [words for words in unused if all(words not in fold(hit.body) for hit in found.hits)]
+    if used and missing:  # a limit may not hold for 旺季 or for an intern
+        asked = _("No limit mentions “{words}”. Shall I leave it out?", words=missing[0])
+        raise UnclearError(asked, missing[0], [""])
+    used, lines = ([], []) if unused else (used, lines)  # a clause speaks of it, and no rule does
     lines, rules = [*lines, *map(_rule_text, rules)], [*used, *rules]
     for change in upcoming_changes(turn.home, day):
         rule, is_told = change.after or change.before, str(change.starts_on) in str(found.notices)
@@ -136,16 +135,14 @@ def answer_policy(turn: Turn) -> Answer:
     lines += [_("Policy, {source}: {quote}", source=h.source, quote=h.excerpt) for h in found.hits]
     if not (rules or found.hits or found.awaiting_review or kinds or checks):
         raise UnclearError(_("I found nothing on this in the policy. Can you put it another way?"))
+    found.unmatched = [w for w in found.unmatched if any(w in one or one in w for one in missing)]
     # The caveat comes first: a clause that is merely on the topic is no answer.
-    is_covered = rules and not (unused and found.unmatched)
+    is_covered = rules and not found.unmatched
     lines = [*lines, *found.notices] if is_covered else [*search_caveats(found), *lines]
-    cited, citations = {"entry_id", "rule_id", "version", "document_id", "article", "quote"}, []
-    for rule in rules:
-        source = _("Rule “{title}”, version {version}", title=rule.title, version=rule.version)
-        citations.append(rule.model_dump(include=cited, exclude_none=True) | {"source": source})
-    for hit in found.hits:
-        citations.append(hit.model_dump(include={*cited, "source"}) | {"quote": hit.excerpt})
-    return Answer(answer="\n".join(dict.fromkeys(lines)), citations=citations)
+    cited = {"entry_id", "version", "document_id", "article", "source"}
+    citations = [hit.model_dump(include=cited) | {"quote": hit.excerpt} for hit in found.hits]
+    text = "\n".join(dict.fromkeys(lines))
+    return Answer(answer=text, citations=[*map(citation, rules), *citations])
 
 
 def _clauses(turn: Turn, day: date, kinds: list[str], checks: set[str]) -> SearchResult:
@@ -154,18 +151,12 @@ def _clauses(turn: Turn, day: date, kinds: list[str], checks: set[str]) -> Searc
     implied = [] if checks and len(kinds) > 1 else map(category_label, kinds[:3])
     sought = [SAID["hosting"].sub(category_label("entertainment"), turn.text), *implied]
     found = search(" ".join(sought), limit=3)
-    for check in [one for one in _SOUGHT_FOR if one in checks][:1]:
-        on_it, hits = search(_SOUGHT_FOR[check], limit=5).hits, found.hits
-        is_held = _share_one(on_it, hits)
-        if on_it and not is_held and (check != "banned_items" or found.unmatched or not hits):
-            left = [w for w in found.unmatched if not _share_one(on_it[:2], search(w).hits)]
-            nearer = {"hits": [*on_it[:2], *hits[:1]], "verdict": "partial", "unmatched": left}
-            found = found.model_copy(update=nearer)
+    check = next((one for one in _SOUGHT_FOR if one in checks), "")
+    on_it = search(_SOUGHT_FOR[check]).hits if check else []
+    is_held = {hit.entry_id for hit in on_it} & {hit.entry_id for hit in found.hits}
+    if on_it and not is_held and (check != "banned_items" or found.verdict != "found"):
+        found.hits, found.verdict = [*on_it[:2], *found.hits[:1]], "partial"
     return found
-
-
-def _share_one(some: list[Hit], others: list[Hit]) -> bool:
-    return bool({hit.entry_id for hit in some} & {hit.entry_id for hit in others})
 
 
 def _unused(turn: Turn, names: list[str]) -> list[str]:
@@ -175,7 +166,7 @@ def _unused(turn: Turn, names: list[str]) -> list[str]:
     marks = [m for m in (*found[""], *found["claims"]) if m.value not in ("tax", "net")]
     marks = [m for m in marks if (m.value[0] if m.slot == "name" else m.slot) in _READ]
     spans = [(a, b) for a, b in stretches(text) if {text[a:b], text[a:b].removesuffix("s")} & idle]
-    spans += [one.span() for one in SAID["occasion"].finditer(text)]
+    spans += [m.span() for name in ("occasion", *_SOUGHT_FOR) for m in SAID[name].finditer(text)]
     spans += [(one.start, one.end) for one in find_sums(text)]
     chosen, unused = cover(text, [*marks, *(Mark(*span, FILLER) for span in spans)])
     halves = [m for m in chosen if m.end == m.start + 1]  # the 季 of 旺季 is known by itself
@@ -255,13 +246,13 @@ def _allowance(text: str, occasion: Occasion, choices: list[Choice]) -> Iterator
     counts = {"day": days, "night": occasion.nights or max(days - 1, 0)}
     totals = [(one, one.limit.amount * counts.get(one.cap.per, 0)) for one in choices]
     for choice, total in (pair for pair in totals if pair[1]):
-        how_many = counts[choice.cap.per]
-        span = _(f"{{value}} {choice.cap.per}(s)", value=how_many)
+        span = _(f"{{value}} {choice.cap.per}(s)", value=counts[choice.cap.per])
         what, amount = category_label(choice.cap.category), format_money(total, choice.currency)
         yield _("For {span} of {what}: at most {total}.", span=span, what=what, total=amount)
     if len(codes := [one.currency for one, total in totals if total]) > 1 == len(set(codes)):
         yield _("In all: {total}", total=format_money(sum((t for _c, t in totals), ZERO), codes[0]))
-    sums = [one for one in find_sums(text) if one.value and _is_money(one, text)]
+    sums = [one for one in find_sums(text) if not SAID["counts_something"].match(text, one.end)]
+    sums = [one for one in sums if one.value and (one.currency or one.value > 31)]
     if len(sums) == len(choices) == 1 and sums[0].currency in (None, choices[0].currency):
         (choice, total), spent = totals[0], sums[0].value or ZERO
         is_a_rate = SAID["a_rate"].search(text) or choice.cap.per == "item"
@@ -269,8 +260,3 @@ def _allowance(text: str, occasion: Occasion, choices: list[Choice]) -> Iterator
             amount, excess = (format_money(n, choice.currency) for n in (spent, spent - most))
             over = _("{amount} is {excess} over the limit.", amount=amount, excess=excess)
             yield over if spent > most else _("{amount} is within the limit.", amount=amount)
-
-
-def _is_money(found: Sum, text: str) -> bool:
-    is_small = (found.value or 0) <= 31 or SAID["counts_something"].match(text, found.end)
-    return bool(found.currency or not is_small)

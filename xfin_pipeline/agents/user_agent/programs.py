@@ -7,6 +7,7 @@ from typing import Any
 
 from xfin_pipeline.access.permissions import require
 from xfin_pipeline.agents.user_agent.directory import hidden_topics
+from xfin_pipeline.agents.user_agent.figures import answer_queries
 from xfin_pipeline.agents.user_agent.query import Query
 from xfin_pipeline.agents.user_agent.runner import Runner
 from xfin_pipeline.agents.user_agent.turn import Answer, Turn, UnclearError
@@ -43,7 +44,7 @@ def run_queries(
     turn = Turn(home, actor, "", as_of_day(day, home.today()))
     try:
         with read_books(home) as db:
-            return Runner(turn, db, most_rows).answer(queries)
+            return answer_queries(Runner(turn, db, most_rows), queries)
     except UnclearError as error:
         raise InvalidInputError(str(error)) from None
 

@@ -17,14 +17,14 @@ PERSONAL = ("mine", "my_team", "my_team_and_me")
 CALENDAR_UNITS = ("day", "week", "month", "quarter", "year")
 
 
-class _Closed(BaseModel):
+class Closed(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
 
 
-class Filter(_Closed):
+class Filter(Closed):
     """A subset takes `is` and `is_not`. An attribute takes the rest."""
 
     field: Name
@@ -32,18 +32,18 @@ class Filter(_Closed):
     values: tuple[Name, ...] = Field((), max_length=100)
 
 
-class Bound(_Closed):
+class Bound(Closed):
     measure: Name = Field(description="A measure, `amount`, or for groups `count` or `average`.")
     op: Literal[">", ">=", "<", "<=", "="]
     value: Decimal = Field(ge=0, max_digits=18, decimal_places=2)
 
 
-class Order(_Closed):
+class Order(Closed):
     by: Name = Field(description="A measure, `amount`, `count`, `average`, `date` or `change`.")
     descending: bool = True
 
 
-class Query(_Closed):
+class Query(Closed):
     """One question about one dataset. Every answer has a count and an amount, by currency."""
 
     dataset: Name
@@ -102,6 +102,16 @@ class Query(_Closed):
         return self.date is None and self.amount is not None and self.amount.is_balance
 
     @property
+    def trend(self) -> str:
+        """The unit of time at each end of which a balance is wanted, if any."""
+        return next((n for n in self.group_by if n in CALENDAR_UNITS and self.is_balance), "")
+
+    @property
+    def is_change(self) -> bool:
+        """Whether it compares each group's amount in two periods."""
+        return bool(self.compare and len(self.periods) == 2 and self.group_by and self.amount)
+
+    @property
     def defaults(self) -> list[Default]:
         """The topic's default conditions that the query does not lift."""
         used = {one.field for one in self.filters if one.op in ("in", "is", "any")}
@@ -120,8 +130,7 @@ class Query(_Closed):
         figures = {*topic.measures, *["amount"] * bool(self.amount)}
         splits = {*topic.attributes, *CALENDAR_UNITS * bool(topic.days)}
         of_groups = {*figures, "count", *["average"] * bool(self.average_per and not self.has_none)}
-        is_change = len(self.periods) == 2 and self.compare and bool(self.amount)
-        orders = {*of_groups, *["change"] * is_change} if groups else {*figures, "date"}
+        orders = {*of_groups, *["change"] * self.is_change} if groups else {*figures, "date"}
         for one in (*self.filters, *self.asks, *(self.share_of or ())):
             fields = topic.subsets if one.op in ("is", "is_not") else topic.attributes
             lacks_values = one.op in ("in", "not_in", "contains", "lacks") and not one.values
@@ -152,7 +161,7 @@ class Query(_Closed):
         yield from (name for name, needed in needs.items() if getattr(self, name) and not needed)
 
 
-class Question(_Closed):
+class Question(Closed):
     """`explain` is why something was flagged, `policy` what the rules allow, `overview` the daily
     figures, `decide` a wish to approve, pay or change a rule, and `other` not about finance."""
 

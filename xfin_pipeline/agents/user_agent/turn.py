@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from decimal import Decimal
 from enum import StrEnum, auto
 from functools import cached_property
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, field_serializer
+from pydantic import BaseModel, Field, PlainSerializer
 from sqlalchemy import delete
 
 from xfin_pipeline.agents.user_agent.directory import Directory
@@ -21,6 +21,7 @@ from xfin_pipeline.stores.state.session import reading, transaction
 from xfin_pipeline.stores.state.tables.conversations import Conversation
 
 _KEPT_FOR = timedelta(days=30)
+_Plain = Annotated[dict[str, Any], PlainSerializer(to_plain, dict[str, Any], when_used="json")]
 
 
 @dataclass(frozen=True)
@@ -60,26 +61,18 @@ class Chart(BaseModel):
 class Answer(BaseModel):
     status: ReplyStatus = ReplyStatus.ANSWERED
     answer: str
-    rows: list[dict[str, Any]] = []
-    details: list[dict[str, Any]] = Field([], description="A total's documents, if at most 100.")
+    rows: list[_Plain] = []
+    details: list[_Plain] = Field([], description="A total's documents, if at most 100.")
     chart: Chart | None = None
     queries: list[Query] = Field([], description="How the question was read.")
     choices: list[Choice] = Field([], description="With `needs_input`: likely replies.")
     sql: str | None = None
-    parameters: dict[str, Any] = Field({}, description="The values bound in `sql`.")
-    citations: list[dict[str, Any]] = []
-    confirmation: dict[str, Any] | None = Field(None, description="`token`, `expires_at`, `draft`.")
+    parameters: _Plain = Field({}, description="The values bound in `sql`.")
+    citations: list[_Plain] = []
+    confirmation: _Plain | None = Field(None, description="`token`, `expires_at`, `draft`.")
 
     def but(self, **changes: Any) -> Self:
         return self.model_copy(update=changes)
-
-    @field_serializer("rows", "details", "citations", when_used="json")
-    def _plain_rows(self, rows: object) -> list[dict[str, Any]]:
-        return list(to_plain(rows))
-
-    @field_serializer("parameters", "confirmation", when_used="json-unless-none")
-    def _plain_fields(self, fields: object) -> dict[str, Any]:
-        return dict(to_plain(fields))
 
 
 class UnclearError(Exception):

@@ -4,17 +4,25 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from decimal import Decimal
 
+from pydantic import BaseModel
+
 from xfin_pipeline.agents.user_agent.query import Bound, Filter, Query
 from xfin_pipeline.catalog.topics import Part, shared, topics
-from xfin_pipeline.domain.money import format_money
+from xfin_pipeline.domain.money import ZERO, format_money
 from xfin_pipeline.domain.roles import Actor, Permission
 from xfin_pipeline.i18n import N_, _
 from xfin_pipeline.reports.statistics import DAILY_MEASURES
+from xfin_pipeline.rules.templates.registry import translated_title
 from xfin_pipeline.stores.warehouse.query import Row
 from xfin_pipeline.text.categories import category_label
 from xfin_pipeline.text.periods import Period
 
 NAMED_IN_A_SENTENCE = 12
+LIMITS_ONLY = N_(
+    "Only lines that a limit in force covers, and that state what it needs, are checked."
+)
+_CITED = {"rule_id", "version", "title", "article", "quote"}
+_CITED |= {"document_id", "document_name", "clause_id"}
 _DAILY = {measure.name: measure.label for measure in DAILY_MEASURES}
 _UNITS = {"document": N_("document"), "person": N_("head"), "day": N_("day"), "month": N_("month")}
 _FILTERS = {
@@ -72,7 +80,29 @@ def figure_text(measure: Part | None, value: object, currency: str | None) -> st
     return f"{value.normalize():,f}" if has_unit else format_money(value, currency)
 
 
-def period_label(query: Query, period: Period | None, as_of: date) -> str:
+def amount_text(row: Row) -> str:
+    return format_money(row["amount"], row.get("currency")) if row.get("amount") is not None else ""
+
+
+def sums_of(rows: Sequence[Row]) -> list[str]:
+    """What their amounts come to in each currency."""
+    totals: dict[str, Decimal] = {}
+    for row in filter(amount_text, rows):
+        totals[row["currency"]] = totals.get(row["currency"], ZERO) + row["amount"]
+    return [format_money(total, currency) for currency, total in totals.items()]
+
+
+def together(rows: Sequence[Row], label: str = "") -> list[str]:
+    """A sentence with their sums, if there is anything to add."""
+    sums = sums_of(rows)
+    return [sentence(label or _("Together"), sums)] if 0 < len(sums) < len(rows) else []
+
+
+def period_label(query: Query, as_of: date) -> str:
+    return " / ".join(_period_text(query, period, as_of) for period in query.periods or [None])
+
+
+def _period_text(query: Query, period: Period | None, as_of: date) -> str:
     first, last = (period.start, period.end) if period else (None, as_of)
     if not (query.day and query.day.looks_ahead):
         last = min(last, as_of)
@@ -86,8 +116,7 @@ def period_label(query: Query, period: Period | None, as_of: date) -> str:
 
 def heading_of(query: Query, when: str) -> str:
     """Such as: Receivables (overdue, at the end of 2026-03-16), the largest."""
-    said = [text.rpartition(" = ")[2] for text in _filter_texts(query)]
-    details = _(", ").join([*said, when])
+    details = _(", ").join([*(text.rpartition(" = ")[2] for text in _filter_texts(query)), when])
     heading = _("{name} ({details})", name=_(query.topic.label), details=details)
     return _(", ").join([heading, *_rank(query)])
 
@@ -99,6 +128,14 @@ def sentence(heading: str, items: Sequence[str]) -> str:
     return _("{heading}: {figures}.", heading=heading, figures=_("; ").join(shown))
 
 
+def citation(rule: BaseModel) -> Row:
+    """A version of a rule, and the clause behind it."""
+    cited = rule.model_dump(include=_CITED, exclude_none=True)
+    name = f"{translated_title(cited['title'])} ({cited['rule_id']} v{cited['version']})"
+    place = (name, cited.get("document_name"), cited.get("article"))
+    return cited | {"source": " · ".join(filter(None, place))}
+
+
 def yes_or_no(verdicts: set[bool]) -> str:
     """Of all the documents that were asked about."""
     if len(verdicts) > 1:
@@ -106,7 +143,11 @@ def yes_or_no(verdicts: set[bool]) -> str:
     return "".join(_("Yes.") if is_so else _("No.") for is_so in verdicts)
 
 
-def row_text(query: Query, row: Row) -> str:
+def said(query: Query, heading: str, rows: Sequence[Row]) -> str:
+    return sentence(heading, [_row_text(query, row) for row in rows[: NAMED_IN_A_SENTENCE + 1]])
+
+
+def _row_text(query: Query, row: Row) -> str:
     """A total, a group or a document: what names it, and then its figures."""
     is_document, named = "count" not in row, [*query.top_of_each, *query.group_by]
     if is_document:
@@ -119,9 +160,8 @@ def row_text(query: Query, row: Row) -> str:
 
 
 def _figures(query: Query, row: Row) -> Iterator[str]:
-    currency = row.get("currency")
+    currency, total = row.get("currency"), amount_text(row)
     others = [m for m in query.topic.measures.values() if m.name in row and not m.is_amount]
-    total = format_money(row["amount"], currency) if "amount" in row else ""
     for measure in others:
         is_peak = measure.aggregate == "max" and row.get("count", 1) > 1
         figure = figure_text(measure, row[measure.name], currency)
@@ -155,7 +195,7 @@ def difference_text(first: str, second: str, one: Decimal, other: Decimal, curre
 
 def reading_of(query: Query, actor: Actor, as_of: date) -> str:
     """Every condition that the answer's SQL holds."""
-    when = " / ".join(period_label(query, one, as_of) for one in query.periods or [None])
+    when = period_label(query, as_of)
     if query.day and not (query.date or query.is_balance):
         when = f"{_(query.day.label)} {when}"
     parts = [_(query.topic.label), when, *_filter_texts(query)]

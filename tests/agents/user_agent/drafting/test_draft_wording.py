@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.support.drafts import ZHOU
 from xfin_pipeline.agents.user_agent.drafting.draft import Draft, DraftKind, Line, Progress
-from xfin_pipeline.agents.user_agent.drafting.recognition import Act, act_of
+from xfin_pipeline.agents.user_agent.drafting.recognition import Act, Request
 from xfin_pipeline.agents.user_agent.drafting.statement import edited_lines, read_statement
 from xfin_pipeline.agents.user_agent.turn import Turn, UnclearError
 
@@ -33,7 +33,7 @@ def act(text, *, mid_draft):
             kind="claim", employee_id="S1", employee_name="周明", department=None, lines=lines
         )
         Progress(draft=draft, asking=["amount", "expense_date"]).remember(memory)
-    return act_of(Turn(None, ZHOU, text, TODAY, memory))
+    return Request(Turn(None, ZHOU, text, TODAY, memory)).act
 
 
 @pytest.mark.parametrize(

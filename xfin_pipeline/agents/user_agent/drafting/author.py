@@ -3,7 +3,7 @@
 from xfin_pipeline.access.permissions import refuse
 from xfin_pipeline.access.staff import NO_ENTITY, ambiguity
 from xfin_pipeline.agents.user_agent.directory import Directory
-from xfin_pipeline.agents.user_agent.drafting.details import SAID, take_labelled
+from xfin_pipeline.agents.user_agent.drafting.details import SAID
 from xfin_pipeline.agents.user_agent.drafting.draft import Draft, DraftKind
 from xfin_pipeline.agents.user_agent.turn import Turn, UnclearError
 from xfin_pipeline.domain.roles import Actor, Permission
@@ -44,9 +44,9 @@ def drafting_entity(actor: Actor, directory: Directory) -> str | None:
     return None if entity == NO_ENTITY else entity
 
 
-def require_own_name(turn: Turn, draft: Draft) -> None:
+def require_own_name(turn: Turn, text: str, draft: Draft) -> None:
     """Drafting it quietly in the asker's name instead would pay the wrong person."""
-    if _names_another(fold(take_labelled(turn.text)[1]), draft, turn.directory):
+    if _names_another(text, draft, turn.directory):
         reason = _("I draft only in your own name. Everybody submits their own claims.")
         refuse(turn.home, turn.actor, "draft.write", reason)
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
 
 from xfin_pipeline.agents.user_agent.directory import Directory
+from xfin_pipeline.agents.user_agent.documents import cited
 from xfin_pipeline.agents.user_agent.drafting import submissions
-from xfin_pipeline.agents.user_agent.drafting.draft import Draft, Line, cited
+from xfin_pipeline.agents.user_agent.drafting.draft import Draft, Line
+from xfin_pipeline.agents.user_agent.turn import Turn
 from xfin_pipeline.catalog.columns import STANDING
-from xfin_pipeline.catalog.ledger import invoice_key_sql, name_key_sql
+from xfin_pipeline.catalog.ledger import DATE_BOUNDS, invoice_key_sql, name_key_sql
 from xfin_pipeline.domain.dates import utc_now
 from xfin_pipeline.domain.money import format_money
 from xfin_pipeline.domain.roles import Actor, Permission
@@ -19,12 +20,13 @@ from xfin_pipeline.rules.precheck import check_draft_claim
 from xfin_pipeline.rules.registry import rules_in_force
 from xfin_pipeline.rules.templates.amount_cap import AmountCap
 from xfin_pipeline.settings import Home
-from xfin_pipeline.stores.warehouse.query import SqlFile, fetch_rows, fetch_value
+from xfin_pipeline.stores.warehouse.query import Row, SqlFile, fetch_rows, fetch_value
 from xfin_pipeline.stores.warehouse.reader import has_warehouse, read_warehouse
-from xfin_pipeline.text.categories import category_label
+from xfin_pipeline.text.categories import category_label, category_of
 
 SQL = SqlFile(__package__, "lookups")
 _LATELY = timedelta(days=90)
+_TOO_BROAD = ("差旅", "差旅费", "出差", "travel", "transport")
 _QUANTITY_OF = {"night": "nights", "person": "persons", "km": "km", "hour": "hours"}
 _QUESTIONS = {
     "category": N_("What kind of expense was it (such as lodging, a meal or a taxi)?"),
@@ -40,21 +42,35 @@ _QUESTIONS = {
 }
 
 
-def find_gaps(home: Home, draft: Draft) -> list[list[str]]:
-    """The missing fields of each line."""
-    gaps = []
-    for line in draft.lines:
-        needed = {"amount", *(("category", "expense_date") if draft.is_claim else ["merchant"])}
-        needed |= unstated(line, caps_on(home, line))
-        gaps.append([name for name in _QUESTIONS if name in needed - line.stated.keys()])
-    return gaps
+def plausible(turn: Turn, draft: Draft, line: Line, notes: list[str]) -> Line:
+    """A value that cannot stand is taken out, so that it is asked for. `notes` gets the reason."""
+    category = None if line.category in _TOO_BROAD else line.category
+    category = category and (category_of(category) or category)
+    line = line.but(currency=line.currency or turn.home.settings.currency, category=category)
+    if line.expense_date and not DATE_BOUNDS[0] <= line.expense_date <= turn.as_of:
+        notes.append(_("{day} cannot be the day of this expense.", day=line.expense_date))
+        line = line.but(expense_date=None)
+    # The names in the ledgers are not for everybody to see.
+    is_typed = line.merchant and not (draft.is_claim or line.invoice_total)
+    may_complete = is_typed and turn.actor.may(Permission.SEE_LEDGERS)
+    parties = turn.directory.meanings("party", str(line.merchant)) if may_complete else ()
+    if len(parties) > 1:
+        named = {"name": line.merchant, "candidates": " / ".join(parties)}
+        notes.append(_("“{name}” could be {candidates}. Which do you mean?", **named))
+    return line.but(merchant=None if len(parties) > 1 else next(iter(parties), line.merchant))
 
 
-def questions(gaps: list[list[str]]) -> list[str]:
-    asked = [" ".join(_(_QUESTIONS[name]) for name in missing) for missing in gaps]
-    if len(asked) == 1:
-        return asked
-    return [_("Line {number}: {text}", number=n, text=t) for n, t in enumerate(asked, 1) if t]
+def find_gaps(home: Home, draft: Draft) -> tuple[list[str], list[str]]:
+    """The fields that its lines lack, and the questions for them."""
+    usual = {"amount", *(("category", "expense_date") if draft.is_claim else ["merchant"])}
+    fields, questions = list[str](), []
+    for number, line in enumerate(draft.lines, start=1):
+        missing = (usual - line.stated.keys()) | unstated(line, caps_on(home, line))
+        fields += [name for name in _QUESTIONS if name in missing and name not in fields]
+        if text := " ".join(_(asked) for name, asked in _QUESTIONS.items() if name in missing):
+            numbered = _("Line {number}: {text}", number=number, text=text)
+            questions.append(numbered if len(draft.lines) > 1 else text)
+    return fields, questions
 
 
 def caps_on(home: Home, line: Line) -> list[AmountCap]:
@@ -74,9 +90,9 @@ def unstated(line: Line, caps: list[AmountCap]) -> set[str]:
     return needed - line.stated.keys()
 
 
-def check_draft(home: Home, actor: Actor, draft: Draft) -> tuple[list[str], list[dict[str, Any]]]:
+def check_draft(turn: Turn, draft: Draft) -> tuple[list[str], list[Row]]:
     """The warnings, and the rules that they cite."""
-    rows = draft.ledger_rows() if draft.is_claim else []
+    home, actor, rows = turn.home, turn.actor, draft.ledger_rows() if draft.is_claim else []
     rows = [row | {"category": category_label(row["category"])} for row in rows]
     warnings, citations = cited(home, check_draft_claim(home, actor, rows, home.today()))
     if not draft.is_claim and has_warehouse(home):
@@ -84,8 +100,13 @@ def check_draft(home: Home, actor: Actor, draft: Draft) -> tuple[list[str], list
     for twin in submissions.find_twins(home, draft, since=utc_now() - _LATELY):
         if not _is_checked_in_ledger(home, draft, twin):
             warnings.append(submissions.twin_warning(home, actor, twin))
-    for line in draft.lines:
-        warnings += _invoice_warnings(home, actor, line)
+    for line in (line for line in draft.lines if line.invoice_id):
+        if (document := get_document(home, actor, str(line.invoice_id))).claim_id:
+            facts = {"file": document.original_name, "claim": document.claim_id}
+            warnings.append(_("{file} was already handed in for {claim}.", **facts))
+        if line.amount and line.invoice_total and line.amount > line.invoice_total:
+            total = format_money(line.invoice_total)
+            warnings.append(_("The amount is more than its invoice's total, {total}.", total=total))
     return list(dict.fromkeys(warnings)), citations
 
 
@@ -114,16 +135,3 @@ def _is_checked_in_ledger(home: Home, draft: Draft, twin: submissions.Submission
     sql = f"SELECT count(*) FROM ledger.{table} WHERE {column} IN (?, ?)"
     with read_warehouse(home) as db:
         return bool(fetch_value(db, sql, [twin.submission_id, twin.reference]))
-
-
-def _invoice_warnings(home: Home, actor: Actor, line: Line) -> list[str]:
-    if not line.invoice_id:
-        return []
-    document, warnings = get_document(home, actor, line.invoice_id), []
-    if document.claim_id:
-        facts = {"file": document.original_name, "claim": document.claim_id}
-        warnings.append(_("{file} was already handed in for {claim}.", **facts))
-    if line.amount and line.invoice_total and line.amount > line.invoice_total:
-        total = format_money(line.invoice_total)
-        warnings.append(_("The amount is more than its invoice's total, {total}.", total=total))
-    return warnings

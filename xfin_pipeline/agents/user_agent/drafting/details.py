@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from xfin_pipeline.agents.user_agent.drafting.draft import DraftKind
 from xfin_pipeline.agents.user_agent.parsing.marks import SAID as ASKED
@@ -24,8 +24,7 @@ QUANTITIES = ("nights", "days", "persons", "km", "hours")
 _LARGEST = Decimal(10) ** 10
 
 
-@dataclass(frozen=True)
-class Sum:
+class Sum(NamedTuple):
     amount: Decimal
     currency: str | None
 
@@ -39,28 +38,22 @@ def find_sums(text: str) -> Iterator[Mark]:
         before = text[: found.start]
         lead = SAID["inexact_before"].search(before)
         trail = SAID["inexact_after"].match(text, found.end)
-        amount = _payable(found)
+        amount = Decimal() if found.is_negative or found.is_rough else found.value or Decimal()
         if part := SAID["part_before"].search(before):
             yield Mark(part.start(), found.end, "part")
-        elif lead or trail or amount is None:
+        elif lead or trail or not (0 < amount < _LARGEST and amount == to_cents(amount)):
             start = lead.start() if lead else found.start - found.is_negative
             yield Mark(start, trail.end() if trail else found.end, "inexact", doubt=5)
         else:
             is_money = found.currency or (found.scale > 1 and not found.is_spelt)
             slot = "amount" if is_money else "number"
             slot = "total" if SAID["total_before"].search(before) else slot
-            yield Mark(found.start, found.end, slot, Sum(amount, found.currency), doubt=5)
+            yield Mark(found.start, found.end, slot, Sum(to_cents(amount), found.currency), doubt=5)
 
 
-def _payable(found: money.Sum) -> Decimal | None:
-    value = found.value
-    if value is None or found.is_negative or found.is_rough or not 0 < value < _LARGEST:
-        return None
-    return to_cents(value) if value == to_cents(value) else None
-
-
-def take_labelled(typed: str) -> tuple[dict[str, str], str]:
-    """The labelled values as typed, and the message without them."""
+def take_labelled(message: str) -> tuple[dict[str, str], str]:
+    """The labelled values as typed, and the rest on one line, without what cannot be shown."""
+    typed = "".join(filter(str.isprintable, " ".join(message.replace("\n", ";").split())))
     values, rest, at = {}, "", 0
     while label := SAID["label"].search(typed, at):
         field = str(label.lastgroup)
@@ -74,23 +67,21 @@ def take_labelled(typed: str) -> tuple[dict[str, str], str]:
 
 def find_details(typed: str, text: str, today: date, kind: DraftKind) -> list[Mark]:
     """`text` is `typed` in lower case and half width, letter for letter."""
-    found = [*find_sums(text), *_days(text, today, kind), *_invoice_numbers(text), *_signals(text)]
+    found = [*find_sums(text), *_days(text, today, kind), *_plain(text)]
     if kind is DraftKind.CLAIM:
-        found += [*_kinds_and_places(text), *_quantities(text), *_shops(typed, text)]
-    else:
-        found += _payees(typed, text)
-    return cover(text, found)[0]
+        return cover(text, [*found, *_kinds_and_places(text), *_shops(typed, text)])[0]
+    return cover(text, [*(m for m in found if m.slot not in QUANTITIES), *_payees(typed, text)])[0]
 
 
-def _signals(text: str) -> Iterator[Mark]:
-    for slot in ("change", "not", "add", "remove", "all", FILLER):
-        yield from (Mark(*found.span(), slot) for found in SAID[f"signals_{slot}"].finditer(text))
-    for found in re.finditer(r"\b(?:change|correct|set)\b[^,;]*? (to)\b", text):
-        yield Mark(*found.span(1), "change")
-    for found in SAID["document"].finditer(text):
-        yield Mark(*found.span(), "part", doubt=9)  # the digits of PO-1012 are no amount
-    for found in SAID["line"].finditer(text):
-        yield Mark(*found.span(), "line", read_count(found[1] or found[2]))
+def _plain(text: str) -> Iterator[Mark]:
+    """What the lexicon's readers find. The group that matched, if any, is the value."""
+    for slot, found in SAID.read(text):
+        words = found[found.lastindex] if found.lastindex else ""
+        if slot not in (*QUANTITIES, "line"):
+            span = found.span("only" if "only" in found.groupdict() else 0)
+            yield Mark(*span, slot, words.upper(), doubt=9 * (slot in ("part", "period")))
+        elif count := Decimal(words if words[0].isdecimal() else read_count(words)):
+            yield Mark(*found.span(), slot, count)
 
 
 def _days(text: str, today: date, kind: DraftKind) -> Iterator[Mark]:
@@ -98,33 +89,15 @@ def _days(text: str, today: date, kind: DraftKind) -> Iterator[Mark]:
         words, period = text[mark.start : mark.end], mark.value
         is_deadline = period.start is None and kind is DraftKind.PAYMENT_REQUEST  # 月底前
         if is_deadline or period.start == period.end:
-            yield Mark(mark.start, mark.end, "day", period.end)
+            yield Mark(mark.start, mark.end, kind.day, period.end)
         elif period.start and ASKED["day_to_day"].search(words):
             yield Mark(mark.start, mark.end, "stay", period)
         elif not words.isdecimal():  # 2000 is an amount here
             yield Mark(mark.start, mark.end, "period")
-    for found in SAID["days_ago"].finditer(text):
-        yield Mark(*found.span(), "day", today - timedelta(found.lastindex or 0))
     for found in re.finditer(r"(?<![\d月])(\d\d?)[号日](?![线楼元])", text):
         month = today if int(found[1]) <= today.day else today.replace(day=1) - timedelta(1)
         with suppress(ValueError):
-            yield Mark(*found.span(), "day", month.replace(day=int(found[1])), doubt=1)
-    for found in SAID["like_a_date"].finditer(text):
-        yield Mark(*found.span(), "period", doubt=9)  # 2月30日, or 3/4, which is read two ways
-
-
-def _invoice_numbers(text: str) -> Iterator[Mark]:
-    for field in ("invoice_code", "invoice_no"):
-        for found in SAID[field].finditer(text):
-            yield Mark(*found.span(), field, found[found.lastindex or 0].upper())
-
-
-def _quantities(text: str) -> Iterator[Mark]:
-    for field in QUANTITIES:
-        for found in SAID[field].finditer(text):
-            count = found[found.lastindex or 0]
-            if value := Decimal(count if count[0].isdecimal() else read_count(count)):
-                yield Mark(*found.span(), field, value)
+            yield Mark(*found.span(), kind.day, month.replace(day=int(found[1])), doubt=1)
 
 
 def _kinds_and_places(text: str) -> Iterator[Mark]:

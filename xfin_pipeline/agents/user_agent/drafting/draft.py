@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from enum import StrEnum, auto
@@ -10,12 +9,11 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from xfin_pipeline.domain.findings import Finding, label
-from xfin_pipeline.domain.money import ZERO, Money, format_money
-from xfin_pipeline.domain.roles import HERMES
+from xfin_pipeline.agents.user_agent.query import Closed
+from xfin_pipeline.agents.user_agent.wording import amount_text, sums_of
+from xfin_pipeline.domain.money import Money
 from xfin_pipeline.i18n import N_, _
-from xfin_pipeline.rules.registry import get_rule
-from xfin_pipeline.settings import Home
+from xfin_pipeline.stores.warehouse.query import Row
 from xfin_pipeline.text.categories import category_label
 
 
@@ -23,11 +21,14 @@ class DraftKind(StrEnum):
     CLAIM = auto()
     PAYMENT_REQUEST = auto()
 
+    @property
+    def day(self) -> str:
+        """The field that a day in a message fills."""
+        return "expense_date" if self is DraftKind.CLAIM else "due_date"
 
-class Line(BaseModel):
+
+class Line(Closed):
     """Named as in `ledger.claims`. A payment request is one line, whose merchant is the payee."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     category: str | None = None
     amount: Money | None = None
@@ -52,9 +53,6 @@ class Line(BaseModel):
     def stated(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True)
 
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
-
 
 class Draft(BaseModel):
     """All that is sent, and so all that a confirmation is bound to."""
@@ -76,10 +74,7 @@ class Draft(BaseModel):
     def digest(self) -> str:
         return hashlib.sha256(self.model_dump_json(exclude_none=True).encode()).hexdigest()
 
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
-
-    def ledger_rows(self) -> list[dict[str, Any]]:
+    def ledger_rows(self) -> list[Row]:
         """Its lines, in the fields of `ledger.claims` or `ledger.filings`."""
         author = self.model_dump(exclude={"kind", "lines"}, exclude_none=True)
         renamed = {} if self.is_claim else {"merchant": "counterparty"}
@@ -102,8 +97,8 @@ class Progress(BaseModel):
     def recall(cls, memory: dict[str, Any]) -> Self | None:
         return cls.model_validate(memory["draft"]) if memory.get("draft") else None
 
-    def remember(self, memory: dict[str, Any]) -> None:
-        memory["draft"] = self.model_dump(mode="json")
+    def remember(self, memory: dict[str, Any], **changes: object) -> None:
+        memory["draft"] = self.model_dump(mode="json") | changes
 
 
 _PARTS = {
@@ -122,8 +117,6 @@ _PARTS = {
     "invoice_no": N_("invoice number {value}"),
     "description": N_("purpose: {value}"),
 }
-_CITED = {"rule_id", "version", "title", "article", "quote"}
-_CITED |= {"document_id", "document_name", "clause_id"}
 
 
 def draft_text(draft: Draft) -> list[str]:
@@ -134,38 +127,16 @@ def draft_text(draft: Draft) -> list[str]:
     heading = N_("Draft claim of {who}:") if draft.is_claim else N_("Draft request by {who}:")
     text = [_(heading, who=who), *lines_text(draft.ledger_rows())]
     if len(draft.lines) > 1 and all(line.amount for line in draft.lines):
-        text.append(_("In all: {total}", total=totals_text(draft.ledger_rows())))
+        text.append(_("In all: {total}", total=" + ".join(sums_of(draft.ledger_rows()))))
     return text
 
 
-def lines_text(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def lines_text(rows: list[Row]) -> list[str]:
     return [f"{number}. {_line_text(row)}" for number, row in enumerate(rows, start=1)]
 
 
-def totals_text(rows: Sequence[Mapping[str, Any]]) -> str:
-    """The lines' sum in each currency."""
-    codes = dict.fromkeys(row["currency"] for row in rows)
-    amounts = {code: [row["amount"] for row in rows if row["currency"] == code] for code in codes}
-    return " + ".join(format_money(sum(some, ZERO), code) for code, some in amounts.items())
-
-
-def cited(home: Home, findings: Sequence[Finding]) -> tuple[list[str], list[dict[str, Any]]]:
-    """Each finding in words, and the rule and the clause behind it."""
-    texts, citations = [], []
-    for finding in findings:
-        rule = get_rule(home, HERMES, finding.rule_id, finding.rule_version)
-        place = (f"{rule.rule_id} v{rule.version}", rule.document_name, rule.article)
-        source = " · ".join(filter(None, place))
-        citations.append(rule.model_dump(include=_CITED, exclude_none=True) | {"source": source})
-        basis = (_("Basis: {source}.", source=source), rule.quote and f"“{rule.quote}”")
-        said = (f"[{label(finding.level)}]", finding.reason, finding.mitigation, *basis)
-        texts.append(" ".join(filter(None, said)))
-    return texts, citations
-
-
-def _line_text(row: Mapping[str, Any]) -> str:
-    amount = row.get("amount") and format_money(row["amount"], row.get("currency"))
-    parts = [row.get("category") and category_label(row["category"]), amount]
+def _line_text(row: Row) -> str:
+    parts = [row.get("category") and category_label(row["category"]), amount_text(row)]
     for name, wording in _PARTS.items():
         if value := row.get(name):
             shown = f"{value.normalize():f}" if isinstance(value, Decimal) else value

@@ -36,7 +36,7 @@ def with_invoices(
         else:
             said = _said_of(invoice, typed[0], is_the_one) if is_general else {}
             lines.append(invoice.but(**said))
-    if len(lines) > 1 and not draft.is_claim:
+    if invoices and len(lines) > 1 and not draft.is_claim:
         raise UnclearError(_("A payment request takes one invoice. Draft one for each."))
     return lines or typed
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from xfin_pipeline.access.permissions import refuse, require
 from xfin_pipeline.access.row_rules import own_claims, reports_claims, row_access
 from xfin_pipeline.access.staff import NO_ENTITY, ambiguity, circle_of
+from xfin_pipeline.agents.user_agent.documents import cited
 from xfin_pipeline.agents.user_agent.drafting.checking import SQL, caps_on, unstated
-from xfin_pipeline.agents.user_agent.drafting.draft import Line, cited, lines_text, totals_text
+from xfin_pipeline.agents.user_agent.drafting.draft import Line, lines_text
 from xfin_pipeline.agents.user_agent.drafting.submissions import submitted_claim
 from xfin_pipeline.agents.user_agent.parsing.marks import SAID
 from xfin_pipeline.agents.user_agent.turn import Answer, Turn, UnclearError
-from xfin_pipeline.agents.user_agent.wording import column_label
+from xfin_pipeline.agents.user_agent.wording import column_label, sums_of
 from xfin_pipeline.catalog.columns import DROPPED
 from xfin_pipeline.domain.findings import Finding, Level, RiskType
 from xfin_pipeline.domain.money import ZERO, format_money
@@ -49,7 +50,7 @@ def suggest_opinion(turn: Turn) -> Answer:
     waiting = submitted_claim(home, actor, number)
     if waiting and waiting.user_name != actor.name:
         advice = _("I can suggest an opinion once it is among the ledger's claims.")
-        return Answer(answer=f"{waiting.summary()} {advice}")
+        return Answer(answer=waiting.summary(advice))
     reason = _("{claim} is not a claim that you may approve.", claim=number)
     return refuse(home, actor, _ATTEMPT, ambiguity(home, actor) or reason)
 
@@ -69,7 +70,7 @@ def _opinion(turn: Turn, db: Db, lines: list[Row]) -> Answer:
     points, citations = cited(turn.home, findings)
     claimant = circle_of(turn.home, first["employee_id"], first["entity"] or NO_ENTITY).me
     who = first["employee_name"] or (claimant and claimant.name) or first["employee_id"]
-    facts = {"claim": first["claim_id"], "who": who, "total": totals_text(lines)}
+    facts = {"claim": first["claim_id"], "who": who, "total": " + ".join(sums_of(lines))}
     advice = _suggestion(first["status"], findings)
     text = [_("Suggested opinion on {claim} ({who}, {total}): {advice}", advice=advice, **facts)]
     text += lines_text(lines)

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 from itertools import pairwise
@@ -13,40 +13,22 @@ from xfin_pipeline.agents.user_agent.drafting import details
 from xfin_pipeline.agents.user_agent.drafting.details import QUANTITIES, SAID
 from xfin_pipeline.agents.user_agent.drafting.draft import Draft, DraftKind, Line
 from xfin_pipeline.agents.user_agent.turn import UnclearError
-from xfin_pipeline.i18n import _
+from xfin_pipeline.i18n import N_, _
 from xfin_pipeline.text.categories import Category
 from xfin_pipeline.text.marks import Mark
 
-_ASK_AGAIN = {"inexact": "amount", "period": "day", "stay": "day"}
+_WHICH_LINE = N_("Which line do you mean? Say, for example, “change line 2 to 68”.")
 _SHARED_BY_LINES = ("expense_date", "city")
-
-
-def remarks(typed: str, text: str, marks: Sequence[Mark], start: int, end: int) -> list[str]:
-    """The stretches between `start` and `end` that no mark covers, without idle words."""
-    taken = [(mark.start, mark.end) for mark in marks if mark.slot != "part"]
-    taken += [found.span() for found in SAID["asking"].finditer(text)]
-    found_remarks, at = [], start
-    for taken_from, taken_to in sorted([*taken, (end, end)]):
-        first, last = at, min(taken_from, end)
-        at = max(at, taken_to)
-        if first >= last:
-            continue
-        first = next(SAID["opening"].finditer(text, first, last)).end()
-        while closing := SAID["closing"].search(text, first, last):
-            last = closing.start()
-        if not SAID["says_nothing"].fullmatch(text[first:last]):
-            found_remarks.append(typed[first:last])
-    return found_remarks
 
 
 @dataclass
 class Entry:
     """A value of None was spoken of, but not clearly enough: it is to be asked for."""
 
-    values: dict[str, Any] = field(default_factory=dict)
-    old: list[Mark] = field(default_factory=list)  # what a correction says was wrong
-    line_number: int | None = None
-    remark: str | None = None
+    values: dict[str, Any]
+    old: dict[str, Any]  # what a correction says was wrong
+    line_number: int | None
+    remark: str | None
 
 
 @dataclass
@@ -55,34 +37,23 @@ class Statement:
     signals: set[str]  # change, add, remove, all
     doubts: list[str]
 
-    @property
-    def fields(self) -> set[str]:
-        return {name for entry in self.entries for name in entry.values}
-
-
-def tidy(message: str) -> str:
-    """On one line, and without what cannot be stored or shown."""
-    return "".join(filter(str.isprintable, " ".join(message.replace("\n", ";").split())))
-
 
 def read_statement(message: str, today: date, kind: DraftKind, asking: Sequence[str]) -> Statement:
-    labelled, typed = details.take_labelled(tidy(message))
-    text = "".join(map(_folded, typed))
+    labelled, typed = details.take_labelled(message)
+    folded = (unicodedata.normalize("NFKC", letter).lower().replace("’", "'") for letter in typed)
+    text = "".join(a if len(a) == 1 else b for a, b in zip(folded, typed, strict=True))
     marks = _settled(details.find_details(typed, text, today, kind), text, asking)
-    doubts: list[str] = []
-    old = _superseded(marks, text)
+    old, entries, doubts = _superseded(marks, text), [], list[str]()
     current = [mark for mark in marks if mark not in old]
-    entries = []
     for start, end in pairwise(_cuts(current, text, kind)):
         inside = [mark for mark in current if start <= mark.start < end]
-        entry = _entry(inside, typed, kind, doubts)
-        entry.old = [mark for mark in old if start <= mark.start < end]
-        entry.line_number = next((m.value for m in inside if m.slot == "line"), None)
-        entry.remark = " ".join(remarks(typed, text, marks, start, end)) or None
-        entry.values |= labelled
-        entries.append(entry)
-    _share(entries, "expense_date")
-    _share(entries, "city")
+        wrong = {m.slot: getattr(m.value, "amount", m.value) for m in old if start <= m.start < end}
+        number = next((int(mark.value) for mark in inside if mark.slot == "line"), None)
+        remark = " ".join(_remarks(typed, text, marks, start, end)) or None
+        values = _values(inside, typed, kind, doubts) | labelled
+        entries.append(Entry(values, wrong, number, remark))
+    for name in _SHARED_BY_LINES:
+        _share(entries, name)
     total = next((mark.value.amount for mark in current if mark.slot == "total"), None)
     if total and total != sum(entry.values.get("amount") or 0 for entry in entries):
         doubts.append(_("The lines do not add up to your total, {total}.", total=total))
@@ -90,9 +61,17 @@ def read_statement(message: str, today: date, kind: DraftKind, asking: Sequence[
     return Statement(entries, signals & {"change", "add", "remove", "all"}, doubts)
 
 
-def _folded(letter: str) -> str:
-    plain = unicodedata.normalize("NFKC", letter).lower().replace("’", "'")
-    return plain if len(plain) == 1 else letter
+def _remarks(typed: str, text: str, marks: list[Mark], start: int, end: int) -> Iterator[str]:
+    """The stretches between `start` and `end` that no mark covers, without idle words."""
+    taken = [(mark.start, mark.end) for mark in marks if mark.slot != "part"]
+    taken += [found.span() for found in SAID["asking"].finditer(text)]
+    free = "".join(" +"[not any(a <= at < b for a, b in taken)] for at in range(end))
+    for stretch in re.compile(r"\++").finditer(free, start):
+        first, last = next(SAID["opening"].finditer(text, *stretch.span())).end(), stretch.end()
+        while closing := SAID["closing"].search(text, first, last):
+            last = closing.start()
+        if not SAID["says_nothing"].fullmatch(text[first:last]):
+            yield typed[first:last]
 
 
 def _settled(marks: list[Mark], text: str, asking: Sequence[str]) -> list[Mark]:
@@ -127,7 +106,7 @@ def _superseded(marks: list[Mark], text: str) -> list[Mark]:
             old += [m for m in marks[:at] if not SAID["break"].search(text, m.end, signal.start)]
         elif signal.slot == "not":
             old += marks[at + 1 : at + 2]
-    return [mark for mark in old if mark.slot in (*Line.model_fields, "day")]
+    return [mark for mark in old if mark.slot in Line.model_fields]
 
 
 def _cuts(marks: list[Mark], text: str, kind: DraftKind) -> list[int]:
@@ -148,43 +127,25 @@ def _cuts(marks: list[Mark], text: str, kind: DraftKind) -> list[int]:
     return [*cuts, len(text)]
 
 
-def _entry(marks: list[Mark], typed: str, kind: DraftKind, doubts: list[str]) -> Entry:
-    stated: dict[str, list[Any]] = {}
-    for mark in marks:
-        if mark.value not in stated.setdefault(mark.slot, []):
-            stated[mark.slot].append(mark.value)
-    _read_stay(stated)
-    if set(stated.get("category", ())) == {Category.ENTERTAINMENT, Category.MEAL}:
+def _values(marks: list[Mark], typed: str, kind: DraftKind, doubts: list[str]) -> dict[str, Any]:
+    stated = {m.slot: [*dict.fromkeys(o.value for o in marks if o.slot == m.slot)] for m in marks}
+    if stated.get("category") == [Category.LODGING]:
+        if "days" in stated and "nights" not in stated:  # 住了3天 is three nights
+            stated["nights"] = stated.pop("days")
+        for period in stated.pop("stay", ()):  # and 3月10日到12日 is two, from the 10th
+            stated.setdefault(kind.day, [period.start])
+            stated.setdefault("nights", [Decimal((period.end - period.start).days)])
+    elif set(stated.get("category", ())) == {Category.ENTERTAINMENT, Category.MEAL}:
         stated["category"] = [Category.ENTERTAINMENT]
-    values = {
-        slot: found[-1] if len(found) == 1 or slot == "city" else None  # a journey ends at the last
-        for slot, found in stated.items()
-        if slot in (*Line.model_fields, "day")
-    }
-    for slot, meant in _ASK_AGAIN.items():
-        if slot in stated:
-            values.setdefault(meant, None)
-    for slot in (slot for slot, value in values.items() if value is None):
-        vague = [mark for mark in marks if slot in (mark.slot, _ASK_AGAIN.get(mark.slot))]
-        words = [typed[mark.start : mark.end].strip() for mark in vague]
+    vague = {"inexact": "amount", "period": kind.day, "stay": kind.day}
+    values: dict[str, Any] = {vague[slot]: None for slot in vague if slot in stated}
+    for slot in stated.keys() & Line.model_fields:  # a journey ends at the last city
+        values[slot] = stated[slot][-1] if len(stated[slot]) == 1 or slot == "city" else None
+    for slot in sorted(slot for slot, value in values.items() if value is None):
+        words = [typed[m.start : m.end].strip() for m in marks if vague.get(m.slot, m.slot) == slot]
         doubts.append(_("I need one exact value in place of “{words}”.", words=" / ".join(words)))
-    if money := values.get("amount"):
-        values["amount"] = money.amount
-        values |= {"currency": money.currency} if money.currency else {}
-    if "day" in values:
-        values["expense_date" if kind is DraftKind.CLAIM else "due_date"] = values.pop("day")
-    return Entry(values)
-
-
-def _read_stay(stated: dict[str, list[Any]]) -> None:
-    """At a hotel, 3月10日到12日 is two nights from the 10th, and 住了3天 is three."""
-    if stated.get("category") != [Category.LODGING]:
-        return
-    if "days" in stated and "nights" not in stated:
-        stated["nights"] = stated.pop("days")
-    for period in stated.pop("stay", ()):
-        stated.setdefault("day", [period.start])
-        stated.setdefault("nights", [Decimal((period.end - period.start).days)])
+    money = values["amount"]._asdict() if values.get("amount") else {}
+    return values | {name: value for name, value in money.items() if value}
 
 
 def _share(entries: list[Entry], name: str) -> None:
@@ -199,15 +160,15 @@ def _share(entries: list[Entry], name: str) -> None:
 
 def edited_lines(draft: Draft, statement: Statement) -> list[Line]:
     """Raises UnclearError where it cannot tell which line is meant."""
-    lines, is_new = list(draft.lines), not draft.lines
+    lines, signals = list(draft.lines), statement.signals
     for entry in statement.entries:
-        if is_new or (draft.is_claim and _adds_line(lines, entry, statement)):
+        if not draft.lines or (draft.is_claim and _adds_line(lines, entry, statement)):
             lines.append(_filled(Line(), entry.values, entry.remark))
-        elif "remove" in statement.signals and (entry.line_number or entry.values):
-            lines.pop(_line_to_remove(lines, entry))
+        elif "remove" in signals and (entry.line_number or entry.values):
+            lines.pop(_line_meant(lines, entry.line_number, entry.values))
         else:
-            for at, values in _placed(lines, entry, statement).items():
-                remark = None if "change" in statement.signals else entry.remark
+            remark = None if "change" in signals else entry.remark
+            for at, values in _placed(lines, entry, signals).items():
                 lines[at] = _filled(lines[at], values, remark)
     return lines or [Line()]
 
@@ -230,62 +191,38 @@ def _adds_line(lines: Sequence[Line], entry: Entry, statement: Statement) -> boo
     return bool(category and has_amount) and not is_waited_for
 
 
-def _line_to_remove(lines: Sequence[Line], entry: Entry) -> int:
-    if entry.line_number:
-        return _numbered(lines, entry.line_number)
-    return _only([n for n, line in enumerate(lines) if entry.values.items() <= line.stated.items()])
-
-
-def _placed(lines: Sequence[Line], entry: Entry, statement: Statement) -> dict[int, dict[str, Any]]:
+def _placed(lines: Sequence[Line], entry: Entry, signals: set[str]) -> dict[int, dict[str, Any]]:
     """For each line that the entry is about, the values that it gets."""
-    everyone = range(len(lines))
-    if entry.line_number:
-        return {_numbered(lines, entry.line_number): entry.values}
-    if len(lines) == 1 or "all" in statement.signals:
-        return dict.fromkeys(everyone, entry.values)
-    if entry.old:
-        matching = [n for n in everyone if all(_holds(lines[n], mark) for mark in entry.old)]
-        return {_only(matching): entry.values}
-    category = entry.values.get("category")
-    if named := [n for n in everyone if category and lines[n].category == category]:
-        given = entry.values.keys() - {"category"}
-        waiting = [n for n in named if not given & lines[n].stated.keys()]
-        return {_only(waiting[:1] or named): entry.values}
+    everyone, values = range(len(lines)), entry.values
+    if not entry.line_number and (len(lines) == 1 or "all" in signals):
+        return dict.fromkeys(everyone, values)
+    if entry.line_number or entry.old:
+        return {_line_meant(lines, entry.line_number, entry.old): values}
+    kind = {"category": values.get("category")}
+    if named := [n for n in everyone if kind.items() <= lines[n].stated.items()]:
+        waiting = [n for n in named if values.keys() & lines[n].stated.keys() == kind.keys()]
+        return {waiting[0] if waiting else _line_meant(lines, None, kind): values}
     placed: dict[int, dict[str, Any]] = {}
-    for name, value in entry.values.items():
+    for name, value in sorted(values.items()):
         lacking = [n for n in everyone if name not in lines[n].stated]
         if name == "currency" and placed:
-            lacking = list(placed)
+            lacking = [n for n in placed if "amount" in placed[n]]
         elif name in ("nights", "city"):
             lacking = [n for n in lacking if lines[n].category == "lodging"] or lacking
         if name == "description":
             lacking = list(everyone)
-        elif not lacking or "change" in statement.signals:
-            raise _which_line()
-        elif name not in _SHARED_BY_LINES:
-            lacking = lacking[:1]
-        for n in lacking:
+        elif not lacking or "change" in signals:
+            raise UnclearError(_(_WHICH_LINE))
+        for n in lacking if name in (*_SHARED_BY_LINES, "description") else lacking[:1]:
             placed.setdefault(n, {})[name] = value
     return placed
 
 
-def _holds(line: Line, mark: Mark) -> bool:
-    if mark.slot == "amount":
-        return bool(line.amount == mark.value.amount)
-    return bool(getattr(line, "expense_date" if mark.slot == "day" else mark.slot) == mark.value)
-
-
-def _numbered(lines: Sequence[Line], number: int) -> int:
-    if not 1 <= number <= len(lines):
+def _line_meant(lines: Sequence[Line], number: int | None, values: dict[str, Any]) -> int:
+    """The place of the line with that number, or else of the only one that has those values."""
+    if number and number > len(lines):
         raise UnclearError(_("The draft has no line {number}.", number=number))
-    return number - 1
-
-
-def _only(places: Sequence[int]) -> int:
-    if len(places) != 1:
-        raise _which_line()
-    return places[0]
-
-
-def _which_line() -> UnclearError:
-    return UnclearError(_("Which line do you mean? Say, for example, “change line 2 to 68”."))
+    fitting = [n for n, line in enumerate(lines) if values.items() <= line.stated.items()]
+    if not number and len(fitting) != 1:
+        raise UnclearError(_(_WHICH_LINE))
+    return number - 1 if number else fitting[0]

@@ -3,9 +3,10 @@
 import hashlib
 import re
 import secrets
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
-from itertools import product
+from itertools import starmap
 from typing import Any
 
 from pydantic import BaseModel
@@ -15,7 +16,9 @@ from xfin_pipeline.access import audit
 from xfin_pipeline.access.staff import circle_of
 from xfin_pipeline.access.users import user_record
 from xfin_pipeline.agents.user_agent import checking
-from xfin_pipeline.agents.user_agent.drafting.draft import Draft, Line, Progress, totals_text
+from xfin_pipeline.agents.user_agent.drafting.draft import Draft, Progress
+from xfin_pipeline.agents.user_agent.turn import Turn
+from xfin_pipeline.agents.user_agent.wording import sums_of
 from xfin_pipeline.domain.dates import utc_now
 from xfin_pipeline.domain.roles import Actor, Permission
 from xfin_pipeline.domain.words import bare
@@ -28,6 +31,10 @@ from xfin_pipeline.stores.state.tables.conversations import ConfirmationRecord, 
 from xfin_pipeline.stores.state.tables.imports import ImportRecord
 
 LONGEST_SENDING = timedelta(minutes=3)  # after this, its process is taken to have died
+VALID_FOR = timedelta(minutes=30)
+# Loose on purpose: a mistyped token is nearly a token, and must be hidden too.
+TOKEN = re.compile(r"cfm_[0-9a-z]*", re.IGNORECASE)
+_UNUSED_KEPT_FOR = timedelta(days=30)
 
 
 class Delivery(StrEnum):
@@ -38,8 +45,6 @@ class Delivery(StrEnum):
     FAILED = auto()  # it certainly did not arrive
     UNDONE = auto()  # finance undid its import, or that was refused
 
-
-DELIVERED = (Delivery.RECORDED, Delivery.SENT, Delivery.UNDONE)
 
 ALREADY_CONFIRMED = N_("That was already confirmed, as {id}. Nothing was sent again.")
 _SUMMARIES = {
@@ -64,12 +69,15 @@ class Submission(BaseModel):
     reference: str | None
     error: str | None
 
-    def summary(self) -> str:
-        facts = {"total": totals_text(self.draft.ledger_rows()), "day": self.submitted_date}
-        sentences = [_(_SUMMARIES[self.delivery], id=self.submission_id, **facts), self.error]
-        if self.reference:
-            sentences.append(_("Its number there is {reference}.", reference=self.reference))
-        return " ".join(filter(None, sentences))
+    @property
+    def is_delivered(self) -> bool:
+        return self.delivery in (Delivery.RECORDED, Delivery.SENT, Delivery.UNDONE)
+
+    def summary(self, advice: str = "") -> str:
+        facts = {"total": " + ".join(sums_of(self.draft.ledger_rows())), "day": self.submitted_date}
+        there = self.reference and _("Its number there is {reference}.", reference=self.reference)
+        where = _(_SUMMARIES[self.delivery], id=self.submission_id, **facts)
+        return " ".join(filter(None, [where, self.error, there, advice]))
 
     def rows(self) -> list[dict[str, Any]]:
         is_pending = self.delivery in (Delivery.RECORDED, Delivery.SENT)
@@ -80,8 +88,18 @@ class Submission(BaseModel):
 
 def submitted_claim(home: Home, actor: Actor, claim_id: str) -> Submission | None:
     """None alike for an unknown number and for one that the actor may not see."""
-    found = load_submissions(home, SubmissionRecord.submission_id == claim_id.upper())
+    found = load_submissions(home, submission_id=claim_id.upper())
     return found[0] if found and may_see(home, actor, found[0]) else None
+
+
+def unlisted_claims(turn: Turn, listed: list[dict[str, Any]]) -> list[str]:
+    """In words, the asker's claims that are newer than the listed ones, and not in the ledger."""
+    numbers = {row.get("document") for row in listed} - {None}
+    since = max((row["date"] for row in listed), default=date.min)
+    is_newer = SubmissionRecord.submitted_date.between(since, turn.as_of)
+    own = reversed(load_submissions(turn.home, is_newer, user_name=turn.actor.name))
+    claims = (one for one in own if one.draft.is_claim)
+    return [one.summary() for one in claims if not numbers & {one.submission_id, one.reference}]
 
 
 def may_see(home: Home, actor: Actor, submission: Submission) -> bool:
@@ -96,36 +114,20 @@ def may_see(home: Home, actor: Actor, submission: Submission) -> bool:
     return claimant is not None and checking.may_see(actor, circle, claimant.key)
 
 
-def load_submissions(home: Home, *conditions: ColumnElement[bool]) -> list[Submission]:
+def load_submissions(home: Home, *where: ColumnElement[bool], **equal: str) -> list[Submission]:
     """Oldest first, whoever asks."""
-    query = (
-        select(SubmissionRecord, ImportRecord.status)
-        .outerjoin(ImportRecord, ImportRecord.import_id == SubmissionRecord.import_id)
-        .where(*conditions)
-        .order_by(SubmissionRecord.changed_at)
-    )
+    query = select(SubmissionRecord, ImportRecord.status).filter_by(**equal).where(*where)
+    query = query.outerjoin(ImportRecord, ImportRecord.import_id == SubmissionRecord.import_id)
     with reading(home) as session:
-        return [_submission(record, imported) for record, imported in session.execute(query)]
-
-
-def delivery_of(record: SubmissionRecord) -> Delivery:
-    is_abandoned = utc_now() - record.changed_at > LONGEST_SENDING
-    if record.status == Delivery.SENDING and is_abandoned:
-        return Delivery.UNKNOWN
-    return Delivery(record.status)
+        return [*starmap(_submission, session.execute(query.order_by(SubmissionRecord.changed_at)))]
 
 
 def _submission(record: SubmissionRecord, import_status: str | None) -> Submission:
-    is_undone = import_status in (ImportStatus.UNDONE, ImportStatus.REFUSED)
     stored = {name: getattr(record, name) for name in Submission.model_fields if name != "delivery"}
-    return Submission(**stored, delivery=Delivery.UNDONE if is_undone else delivery_of(record))
-
-
-VALID_FOR = timedelta(minutes=30)
-# Loose on purpose: a mistyped token is nearly a token, and must be hidden too.
-TOKEN = re.compile(r"cfm_[0-9a-z]*", re.IGNORECASE)
-
-_UNUSED_KEPT_FOR = timedelta(days=30)
+    if import_status in (ImportStatus.UNDONE, ImportStatus.REFUSED):
+        return Submission(**stored, delivery=Delivery.UNDONE)
+    is_lost = record.status == Delivery.SENDING and utc_now() - record.changed_at > LONGEST_SENDING
+    return Submission(**stored, delivery=Delivery.UNKNOWN if is_lost else Delivery(record.status))
 
 
 def hide_tokens(text: str) -> str:
@@ -136,12 +138,10 @@ def hash_of(token: str) -> str:
     return hashlib.sha256(token.strip().lower().encode(errors="replace")).hexdigest()
 
 
-def issue_confirmation(
-    home: Home, actor: Actor, progress: Progress, checked_at: datetime
-) -> dict[str, Any]:
+def issue_confirmation(turn: Turn, progress: Progress, checked_at: datetime) -> dict[str, Any]:
     """The `confirmation` of an answer. `checked_at` is when the search for duplicates began."""
     token, now = f"cfm_{secrets.token_hex(16)}", utc_now()
-    draft, draft_id = progress.draft, progress.draft_id
+    home, actor, draft, draft_id = turn.home, turn.actor, progress.draft, progress.draft_id
     is_unused = ConfirmationRecord.submission_id.is_(None)
     is_old = ConfirmationRecord.expires_at < now - _UNUSED_KEPT_FOR
     with transaction(home) as session:
@@ -151,7 +151,7 @@ def issue_confirmation(
             token_hash=hash_of(token),
             user_name=actor.name,
             draft_id=draft_id,
-            draft=draft.as_json(),
+            draft=draft.model_dump(mode="json", exclude_none=True),
             digest=draft.digest,
             checked_at=checked_at,
             expires_at=now + VALID_FOR,
@@ -163,13 +163,13 @@ def issue_confirmation(
     return {"token": token, "expires_at": expires_at, "draft": record.draft}
 
 
-def open_confirmation(home: Home, progress: Progress) -> str | None:
-    """The hash of the newest confirmation of the draft exactly as the conversation has it."""
+def open_confirmation(home: Home, progress: Progress) -> str:
+    """The hash of the newest confirmation of the draft exactly as it is now, if there is one."""
     same = {"draft_id": progress.draft_id, "digest": progress.draft.digest}
     query = select(ConfirmationRecord.token_hash).filter_by(**same, revoked_at=None)
     in_time = query.where(ConfirmationRecord.expires_at > utc_now())
     with reading(home) as session:
-        return session.scalar(in_time.order_by(ConfirmationRecord.expires_at.desc()).limit(1))
+        return session.scalar(in_time.order_by(ConfirmationRecord.expires_at.desc())) or ""
 
 
 def submission_of(home: Home, draft_id: str) -> Submission | None:
@@ -206,20 +206,15 @@ def twin_warning(home: Home, actor: Actor, twin: Submission) -> str:
 
 
 def _repeats(draft: Draft, other: Draft) -> bool:
+    """Whether they share an invoice, or else whose, when and how much a line is."""
     is_comparable = draft.kind is other.kind and len({draft.entity, other.entity} - {None}) < 2
-    for one, another in product(draft.lines, other.lines):
-        if _invoice(one) and _invoice(one) == _invoice(another):
-            return True
-        if is_comparable and _occasion(draft, one) == _occasion(other, another):
-            return True
-    return False
+    ones, others = (_marks(one, in_full=is_comparable) for one in (draft, other))
+    return not set(ones).isdisjoint(others)
 
 
-def _invoice(line: Line) -> str:
-    return bare(line.invoice_no or "").lstrip("0")
-
-
-def _occasion(draft: Draft, line: Line) -> tuple[object, ...]:
+def _marks(draft: Draft, *, in_full: bool) -> Iterator[object]:
     claimant = draft.employee_id or draft.employee_name
-    who = claimant if draft.is_claim else bare(line.merchant or "")
-    return who, line.expense_date, line.amount, line.currency
+    for line in draft.lines:
+        yield from filter(None, [bare(line.invoice_no or "").lstrip("0")])
+        who = claimant if draft.is_claim else bare(line.merchant or "")
+        yield from [(who, line.expense_date, line.amount, line.currency)] if in_full else []

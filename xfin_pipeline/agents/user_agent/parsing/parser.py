@@ -28,16 +28,16 @@ def plain_text(message: str) -> str:
 
 
 class Parser:
-    """Reads messages on one day, with the names that the asker may see."""
+    """Reads messages on one day, with the names that the asker may see, after one question."""
 
-    def __init__(self, today: date, directory: Directory) -> None:
+    def __init__(self, today: date, directory: Directory, earlier: Question | None = None) -> None:
         self._directory, self._chooser = directory, Chooser(today, directory)
-        self.cover = self._chooser.cover
+        self.cover, self._earlier = self._chooser.cover, earlier
 
-    def parse(self, text: str, earlier: Question | None = None) -> Question:
-        """`text` is `plain_text`. A follow-up changes `earlier`, the last question."""
+    def parse(self, text: str) -> Question:
+        """`text` is `plain_text`. A follow-up changes the earlier question."""
         try:
-            return self._parse(text, earlier)
+            return self._parse(text, self._earlier)
         except ValidationError:  # it says more than a query may hold, so it is asked back
             return Question(kind="other")
 

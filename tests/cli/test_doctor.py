@@ -15,7 +15,7 @@ def test_a_new_home_is_well(xfin):
 
 def test_pandera_judges_the_published_ledgers(home, xfin):
     with open_writer(home) as writer:
-        writer.db.execute("INSERT INTO ledger.claims (row_id, amount) VALUES ('r1', 5)")
+        writer.db.execute("INSERT INTO stored.claims (row_id, amount) VALUES ('r1', 5)")
         writer.publish()
     assert "null" in troubles(xfin("doctor", "--json"))["warehouse"]
 

@@ -70,7 +70,7 @@ def test_the_remedy_works(home, before, how):
 
 def test_rows_that_no_import_gave_are_gone_afterwards(home, before):
     with open_writer(home) as writer:
-        writer.db.execute("UPDATE ledger.claims SET amount = 1")
+        writer.db.execute("UPDATE stored.claims SET amount = 1")
         writer.publish()
     (home.storage / "history" / "risk.findings.parquet").write_text("rot")
     rebuild(home)

@@ -258,7 +258,7 @@ def test_a_patrol_checks_only_what_a_change_reaches(patrolled):
 
 def test_a_write_that_was_not_recorded_leads_to_a_full_pass(patrolled):
     db, _rules, again = patrolled
-    db.execute("DELETE FROM ledger.claims WHERE claim_id = 'C1'")
+    db.execute("DELETE FROM stored.claims WHERE claim_id = 'C1'")
     assert again() == {"duplicate-claim": "full", "night": "full", "golf": "full"}
 
 
@@ -275,7 +275,7 @@ def test_a_rule_whose_stored_findings_do_not_come_out_again_runs_in_full(patroll
     again()
     db.execute("UPDATE risk.findings SET amount_at_risk = 1")
     with changes.recording(db, "claims", "claim_id = 'New'"):
-        db.execute("UPDATE ledger.claims SET amount = 70 WHERE claim_id = 'New'")
+        db.execute("UPDATE stored.claims SET amount = 70 WHERE claim_id = 'New'")
     assert again()["duplicate-claim"] == "full"
     assert db.execute("SELECT amount_at_risk FROM risk.findings").fetchall() == [(70,)]
 
@@ -309,7 +309,7 @@ def test_a_doubled_export_stays_found_when_another_import_is_undone(patrolled):
     add_rows(db, "claims", *(claim("D", 10 + n, import_id="twice")[1] for n in [*range(10)] * 2))
     again()
     with changes.recording(db, "claims", "claim_id = 'C1'"):
-        db.execute("DELETE FROM ledger.claims WHERE claim_id = 'C1'")
+        db.execute("DELETE FROM stored.claims WHERE claim_id = 'C1'")
     assert again() == {"doubled-export-claims": 0}
     assert live(db, "row_count") == [(20,)]
 

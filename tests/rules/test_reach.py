@@ -110,7 +110,7 @@ def test_a_full_pass_finds_what_was_found_within_reach(home, monkeypatch, group,
         db.execute("CREATE TEMP TABLE changing AS SELECT unnest(?)", [gone])
         for ledger, rows in new.items():
             with recording(db, ledger, "row_id IN (FROM changing)"):
-                db.execute(f"DELETE FROM ledger.{ledger} WHERE row_id IN (FROM changing)")
+                db.execute(f"DELETE FROM stored.{ledger} WHERE row_id IN (FROM changing)")
                 add_rows(db, ledger, *rows)
         within_reach = patrolled()
         assert in_full == []

@@ -9,6 +9,7 @@ import duckdb
 from xfin_pipeline.catalog.ledger import Key
 from xfin_pipeline.catalog.registry import datasets, ledgers
 from xfin_pipeline.stores.warehouse.query import insert_rows
+from xfin_pipeline.stores.warehouse.sparse import store_columns
 
 _serial = itertools.count(1)
 
@@ -49,6 +50,7 @@ def add_rows(db, ledger, *rows):
         }
         complete.append(defaults | row)
     insert_rows(db, spec, complete)
-    keys = ", ".join(f"{c.name} = {c.sql}" for c in spec.columns if isinstance(c, Key))
-    if keys:
-        db.execute(f"UPDATE {spec.qualified_name} SET {keys}")
+    if keys := [column for column in spec.columns if isinstance(column, Key)]:
+        store_columns(db, spec, [name for key in keys for name in (key.name, key.same_as)])
+        assignments = ", ".join(f"{key.name} = {key.sql}" for key in keys)
+        db.execute(f"UPDATE {spec.stored_name} SET {assignments}")

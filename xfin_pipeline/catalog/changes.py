@@ -73,7 +73,8 @@ def record_import(db: Db, import_id: str, its_ledgers: Iterable[str], sign: int)
             if "settled_date" in ledgers()[ledger].column_names:  # which is set in place
                 condition += f" OR row_id IN (SELECT row_id FROM ({replaced}))"
                 # Searched apart, or every column of every row would be read.
-                condition = f"rowid IN (SELECT rowid FROM ledger.{ledger} WHERE {condition})"
+                search = f"SELECT rowid FROM {ledgers()[ledger].with_rowid} WHERE {condition}"
+                condition = f"rowid IN ({search})"
         _record_rows(db, ledger, condition, sign)
 
 

@@ -8,7 +8,7 @@ INSERT INTO meta.changes
 SELECT (SELECT max(number) + 1 FROM meta.cursors), '${ledger}', sign * ${sign}, content FROM (${rows})
 
 -- name: rows_where
-SELECT 1 AS sign, json_object(${as_text}) AS content FROM ledger.${ledger} WHERE ${condition}
+SELECT 1 AS sign, json_object(${as_text}) AS content FROM stored.${ledger}_with_rowid WHERE ${condition}
 
 -- name: replaced
 SELECT -1 AS sign, content, row_id FROM meta.replaced_rows WHERE import_id = ${import_id} AND ledger = '${ledger}'

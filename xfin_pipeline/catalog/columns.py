@@ -150,6 +150,7 @@ def document_key(document_id: str) -> Key:
         description,
         True,
         varied=True,
+        same_as=document_id,
         sql=f"coalesce({document_id}, row_id)",
     )
 

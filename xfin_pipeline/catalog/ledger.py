@@ -74,6 +74,7 @@ class LedgerKind(StrEnum):
 class Ledger(Dataset):
     """Declare one with `columns.ledger`, in `finance/<subject>/ledgers.py`."""
 
+    sparse: bool = True
     kind: LedgerKind = LedgerKind.PLAIN
     position: int = 100  # in lists that people see
     flow: Literal["in", "out"] | None = None  # which way its money moves
@@ -156,7 +157,8 @@ def evidence(name: str, kind: Kind, label: str, description: str, **traits: Any)
 
 def key(name: str, source: str, make_sql: Callable[[str], str]) -> Key:
     description = f"`{source}` for matching; null if it is unusable."
-    return Key(name, Kind.TEXT, description, varied=True, sql=make_sql(source), source=source)
+    sql = make_sql(source)
+    return Key(name, Kind.TEXT, description, varied=True, same_as=source, sql=sql, source=source)
 
 
 def ruined_sql(number: str) -> str:

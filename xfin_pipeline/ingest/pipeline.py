@@ -124,20 +124,23 @@ def scratch_warehouse(
         db.execute("SET autoinstall_known_extensions = false; SET preserve_insertion_order = false")
         db.execute(f"SET memory_limit = {sql_text(home.settings.memory_limit)}")
         db.execute(f"SET temp_directory = {sql_text(spill)}")
-        db.execute("CREATE SCHEMA ledger; CREATE SCHEMA meta")
+        db.execute("CREATE SCHEMA ledger; CREATE SCHEMA stored; CREATE SCHEMA meta")
         stored, version = set(), 0
         if published:
             db.execute(f"ATTACH {sql_text(str(published))} AS published (READ_ONLY)")
             stored = stored_tables(db)
             version = fetch_value(db, "SELECT version FROM published.meta.format")
         for table in (*(ledgers()[name] for name in names), *IMPORT_TABLES):
-            if (name := table.qualified_name) in stored:
-                rows = in_current_shape(name, f"published.{name}", version)
+            name = table.qualified_name
+            if stored.isdisjoint([name, table.stored_name]):
+                db.execute(table.ddl())
+                continue
+            rows = in_current_shape(name, f"published.{name}", version)
+            db.execute(f"CREATE VIEW {name} AS FROM {rows}")
+            if table.sparse:
                 # The merge tells rows by `rowid`, which the rows of an upgrading query lack.
-                rowid = "(hash(stored) >> 1)::BIGINT" if name in changed_since(version) else "rowid"
-                db.execute(
-                    f"CREATE VIEW {name} AS SELECT *, {rowid} AS rowid FROM {rows} AS stored"
-                )
-            else:
-                db.execute(f"CREATE TABLE {name} ({listed(c.ddl() for c in table.columns)})")
+                hashed = f"SELECT (hash(row) >> 1)::BIGINT AS rowid, * FROM {rows} AS row"
+                is_earlier = name in changed_since(version)
+                rows = hashed if is_earlier else f"FROM published.{table.with_rowid}"
+                db.execute(f"CREATE VIEW {table.with_rowid} AS {rows}")
         yield db

@@ -115,7 +115,7 @@ def test_the_order_of_imports_changes_nothing(home):
     ("damage", "check"),
     {
         "UPDATE reports.ageing SET open_amount = open_amount + 1": "buckets_add_up",
-        "UPDATE ledger.receivables SET amount = amount + 1": "balance_rolls_forward",
+        "UPDATE stored.receivables SET amount = amount + 1": "balance_rolls_forward",
         "UPDATE reports.allocations SET amount = amount + 1": "cash_is_accounted_for",
         "UPDATE reports.cash SET book_amount = 0": "every_row_counts_once",
     }.items(),

@@ -76,7 +76,7 @@ def test_the_order_of_import_and_reading_does_not_matter(home, db, hand_in):
     with scratch_warehouse() as rebuilt:
         add_rows(rebuilt, "invoices", IMPORTED)
         assert fed(home, db) == fed(home, rebuilt)
-    db.execute("DELETE FROM ledger.invoices WHERE row_id = 'imported'")
+    db.execute("DELETE FROM stored.invoices WHERE row_id = 'imported'")
     assert fed(home, db) == only_read
 
 

@@ -65,7 +65,7 @@ def test_a_failure_is_a_finding_and_only_the_unanswered_are_asked_again(working,
     assert verify(working, db)[0] == counts
     assert numbers_asked(service) == [ODD]
 
-    db.execute("UPDATE ledger.invoices SET amount = 900 WHERE invoice_no = ?", [GOOD])
+    db.execute("UPDATE stored.invoices SET amount = 900 WHERE invoice_no = ?", [GOOD])
     verify(working, db)
     assert numbers_asked(service) == [GOOD, ODD]
 
@@ -103,7 +103,7 @@ def test_silence_or_a_removed_service_clears_no_finding(home, working, db, servi
 
 
 def test_an_invoice_is_asked_about_whole_and_only_if_it_matters(working, db, service):
-    db.execute("DELETE FROM ledger.invoices")
+    db.execute("DELETE FROM stored.invoices")
     lines = [invoice(GOOD, 106, net_amount=100), invoice(GOOD, 53, net_amount=50)]
     others = [{"direction": "out"}, {"status": "void"}, {"issue_date": "2026-07-01"}]
     load(db, [*lines, *(invoice(ODD, **fields) for fields in others)])
@@ -114,7 +114,7 @@ def test_an_invoice_is_asked_about_whole_and_only_if_it_matters(working, db, ser
 
 def test_a_new_invoice_that_was_not_found_is_asked_about_once_a_day(working, db, service):
     today = working.today()
-    db.execute("DELETE FROM ledger.invoices WHERE invoice_no <> ?", [FORGED])
+    db.execute("DELETE FROM stored.invoices WHERE invoice_no <> ?", [FORGED])
     load(db, [invoice("00119999", issue_date=today - timedelta(1))])
     for _twice in range(2):
         verify(working, db, today)
@@ -131,7 +131,7 @@ def test_a_valid_invoice_is_asked_about_again_less_often_as_it_ages(home, db, se
     not_due = [(10, 6), (89, 29), (400, 89), (1200, 364), (1900, 400)]
     cases = {f"0012000{n}": case for n, case in enumerate([*due, *not_due])}
     today = home.today()
-    db.execute("DELETE FROM ledger.invoices")
+    db.execute("DELETE FROM stored.invoices")
     load(db, [invoice(no, issue_date=today - timedelta(age)) for no, (age, _) in cases.items()])
     verify(service.register(home, PURPOSE, lambda _: {"status": "valid"}), db, today)
     keys = db.execute("SELECT invoice_no, request_key FROM ledger.invoice_verifications").fetchall()

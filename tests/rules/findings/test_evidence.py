@@ -25,7 +25,7 @@ patrol = partial(patrol_with, only=["paid-twice", "overdue-receivable"])
 
 TWICE = [payment(f"P{n}", 20_000, row_id=f"p{n}") for n in (1, 2)]
 THIRD = payment("P3", 20_000, "2026-03-30", row_id="third")
-REMOVE_THIRD = "DELETE FROM ledger.payments WHERE row_id = 'third'"
+REMOVE_THIRD = "DELETE FROM stored.payments WHERE row_id = 'third'"
 
 
 def standing(home, finding_id):
@@ -78,10 +78,10 @@ def test_a_changed_amount_is_other_evidence(home, admin):
     rows = [receivable(f"R{n}", 60_000) for n in (1, 2)]
     (finding,) = patrol(home, add=rows).findings
     dismiss(home, admin, [finding.finding_id], "Agreed terms")
-    change = "UPDATE ledger.receivables SET amount = {} WHERE doc_id = 'R1'"
+    change = "UPDATE stored.receivables SET amount = {} WHERE doc_id = 'R1'"
     assert [f.status for f in patrol(home, sql=change.format(600_000)).findings] == ["open"]
     assert patrol(home, sql=change.format(60_000)).count == 0
-    assert patrol(home, sql="DELETE FROM ledger.receivables WHERE doc_id = 'R2'").count == 0
+    assert patrol(home, sql="DELETE FROM stored.receivables WHERE doc_id = 'R2'").count == 0
     assert standing(home, finding.finding_id) == ("dismissed", "Agreed terms")
 
 
@@ -110,13 +110,13 @@ def test_a_dismissal_of_the_first_release_is_back_too(tmp_path, had_reopened):
     home = open_home(home.root)
     if not had_reopened:
         wrong = (
-            f"INSERT INTO ledger.{ledger} SELECT * REPLACE ('wrong' AS row_id, 'W-1' AS doc_id, "
-            f"'W1' AS document_key) FROM ledger.{ledger} WHERE row_id = '{row_id}'"
+            f"INSERT INTO stored.{ledger} SELECT * REPLACE ('wrong' AS row_id, 'W-1' AS doc_id) "
+            f"FROM stored.{ledger} WHERE row_id = '{row_id}'"
         )
         patrol(home, KEPT_DAY, only=[rule_id], sql=wrong)
         assert standing(home, finding_id)[0] == "open"
     patrol(
-        home, KEPT_DAY, only=[rule_id], sql=f"DELETE FROM ledger.{ledger} WHERE row_id = 'wrong'"
+        home, KEPT_DAY, only=[rule_id], sql=f"DELETE FROM stored.{ledger} WHERE row_id = 'wrong'"
     )
     assert standing(home, finding_id) == ("dismissed", reason)
 

@@ -31,7 +31,7 @@ ROWS = [
     *(payment(f"Q{n}", 300, "2026-06-29", invoice_no="77", row_id=f"q{n}") for n in (1, 2)),
 ]
 THIRD = payment("P3", 20_000, "2026-03-30")
-REMOVE_Q2 = "DELETE FROM ledger.payments WHERE doc_id = 'Q2'"
+REMOVE_Q2 = "DELETE FROM stored.payments WHERE doc_id = 'Q2'"
 
 
 def day(offset):

@@ -13,6 +13,7 @@ from xfin_pipeline.catalog.ledger import Key
 from xfin_pipeline.domain.words import bare
 from xfin_pipeline.finance.invoices.datasets import READINGS, REVERSALS
 from xfin_pipeline.finance.invoices.documents import IN_USE, CurrentReading, load_documents
+from xfin_pipeline.finance.invoices.ledgers import INVOICES
 from xfin_pipeline.finance.invoices.reading import Method
 from xfin_pipeline.finance.invoices.values import CITES, reversed_invoice
 from xfin_pipeline.settings import Home, Settings
@@ -24,6 +25,7 @@ from xfin_pipeline.stores.warehouse.query import (
     has_rows,
     replace_rows,
 )
+from xfin_pipeline.stores.warehouse.sparse import append_rows, store_columns
 from xfin_pipeline.stores.warehouse.spec import TableSpec
 
 _sql = SqlFile(__package__, "ledger_feed")
@@ -39,7 +41,7 @@ _FILLABLE = (
 _READ = _sql("rows_with_keys", keys="ledger.invoice_readings")
 _RED = _sql("rows_with_keys", keys="ledger.invoices WHERE amount < 0")
 _FED = (
-    f"rowid IN (SELECT rowid FROM ledger.invoices WHERE import_id = '{READ_IMPORT_ID}' "
+    f"rowid IN (SELECT rowid FROM {INVOICES.with_rowid} WHERE import_id = '{READ_IMPORT_ID}' "
     "OR invoice_key IN (SELECT invoice_key FROM ledger.invoice_readings))"
 )
 _MAY_CITE = re.compile(f"^[^:]*(?:备注|说明|摘要|(?i:remark|note|memo))|{CITES}")
@@ -50,7 +52,8 @@ def retract_readings(db: Db) -> None:
     if not has_rows(db, READINGS.qualified_name):
         return
     with recording(db, "invoices", _FED):
-        db.execute("DELETE FROM ledger.invoices WHERE import_id = ?", [READ_IMPORT_ID])
+        db.execute("DELETE FROM stored.invoices WHERE import_id = ?", [READ_IMPORT_ID])
+        store_columns(db, INVOICES, [*_FILLABLE, "extra"])
         emptied = _each_field("{0} = if('{0}' IN filled.fields, NULL, {0})")
         db.execute(_sql("empty_filled_fields", emptied=emptied, read=_READ))
 
@@ -65,10 +68,11 @@ def apply_readings(home: Home, db: Db) -> None:
         db.execute(_sql("match_imported_invoices", read=_READ))
         filled = _each_field("{0} = coalesce(imported.{0}, reading.{0})")
         empty = _each_field("if(imported.{0} IS NULL, '{0}', NULL)")
+        store_columns(db, INVOICES, [*_FILLABLE, "extra"])
         with recording(db, "invoices", _FED):
             db.execute(_sql("fill_imported_invoices", filled=filled, empty=empty))
-            add = _sql("add_unimported_invoices", fillable=_each_field("{0}"))
-            db.execute(add, {"import_id": READ_IMPORT_ID})
+            unimported = _sql("unimported_invoices", fillable=_each_field("{0}"))
+            append_rows(db, INVOICES, unimported, {"import_id": READ_IMPORT_ID})
         db.execute("DROP TABLE temp.best_readings; DROP TABLE temp.imported_readings")
     link_red_invoices(db)
 

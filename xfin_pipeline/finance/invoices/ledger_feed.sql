@@ -1,8 +1,8 @@
 -- name: rows_with_keys
 -- Searching one column, and fetching by `rowid`, spares reading the others of every invoice.
-SELECT rowid AS place, *
-FROM ledger.invoices
-WHERE rowid IN (SELECT rowid FROM ledger.invoices WHERE invoice_key IN (SELECT invoice_key FROM ${keys}))
+SELECT * RENAME (rowid AS place)
+FROM stored.invoices_with_rowid
+WHERE rowid IN (SELECT rowid FROM stored.invoices_with_rowid WHERE invoice_key IN (SELECT invoice_key FROM ${keys}))
 
 -- name: choose_best_readings
 -- One trusted reading an invoice: a person's, else the one by the most trusted method.
@@ -46,7 +46,7 @@ QUALIFY row_number() OVER (
 -- name: fill_imported_invoices
 -- A reading fills only what an import left empty, and never the status. `extra` keeps the names
 -- of the fields that were empty, so that they can be emptied again.
-UPDATE ledger.invoices AS imported
+UPDATE stored.invoices AS imported
 SET
     ${filled},
     extra = json_merge_patch(coalesce(imported.extra, '{}'), json_object(
@@ -59,7 +59,7 @@ WHERE imported.rowid = reading.place
 
 -- name: empty_filled_fields
 -- Undoes `fill_imported_invoices`.
-UPDATE ledger.invoices AS imported
+UPDATE stored.invoices AS imported
 SET
     ${emptied},
     extra = nullif(json_merge_patch(extra, '{"filled_from_original": null}'), '{}')
@@ -70,9 +70,8 @@ FROM (
 ) AS filled
 WHERE imported.rowid = filled.place
 
--- name: add_unimported_invoices
+-- name: unimported_invoices
 -- The status stays null: only the tax bureau knows whether an invoice was voided since.
-INSERT INTO ledger.invoices BY NAME
 SELECT
     invoice_id AS row_id,
     $import_id AS import_id,

@@ -24,6 +24,7 @@ from xfin_pipeline.ingest.staging.staged import (
 )
 from xfin_pipeline.ingest.targets import ledgers_of
 from xfin_pipeline.stores.warehouse.query import Db, SqlFile, fetch_rows, fetch_value, has_rows
+from xfin_pipeline.stores.warehouse.sparse import append_rows, store_columns
 from xfin_pipeline.stores.warehouse.spec import sql_text
 
 _sql = SqlFile(__package__, "changes")
@@ -74,8 +75,10 @@ def roll_back(db: Db, import_id: str, target: str) -> None:
     """Leave its ledgers as they were before it. It must be the latest import of those ledgers."""
     name = sql_text(import_id)
     for ledger in ledgers_of(target):
-        shape = json.dumps(dict.fromkeys(ledgers()[ledger].column_names, "VARCHAR"))
-        db.execute(_sql("roll_back", ledger=ledger, shape=shape, import_id=name))
+        spec, sql = ledgers()[ledger], partial(_sql, ledger=ledger, import_id=name)
+        db.execute(sql("remove_imported_rows"))
+        shape = json.dumps(dict.fromkeys(spec.column_names, "VARCHAR"))
+        append_rows(db, spec, sql("replaced_rows", shape=shape))
     db.execute(_sql("restore_rejections", import_id=name))
     for table in IMPORT_TABLES:
         db.execute(f"DELETE FROM {table.qualified_name} WHERE import_id = {name}")
@@ -163,9 +166,10 @@ def _write_ledger(db: Db, plan: ReadPlan, spec: Ledger, origin: dict[str, str]) 
         as_text = listed(f"'{name}', {name}::VARCHAR" for name in spec.column_names)
         db.execute(sql("remove_outgoing_rows", columns=as_text))
         if plan.snapshot:
+            store_columns(db, spec, ["settled_date"])
             db.execute(sql("settle_rows", snapshot=plan.snapshot))
     columns = [name for name in staged_columns(db) if name in spec.fields]
     columns += [key.name for key in spec.keys if key.source in columns]
     if "document_key" in spec.column_names:
         columns.append(sql("document_key", id=spec.id_field, party=spec.party_sql))
-    db.execute(sql("insert_incoming_rows", columns=listed(columns)))
+    append_rows(db, spec, sql("ledger_rows", columns=listed(columns)))

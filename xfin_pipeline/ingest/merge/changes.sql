@@ -43,10 +43,10 @@ INSERT INTO meta.replaced_rows (import_id, ledger, row_id, content)
 SELECT ${import_id}, '${ledger}', row_id, json_object(${columns})
 FROM held SEMI JOIN outgoing USING (row_position);
 
-DELETE FROM ledger.${ledger} WHERE rowid IN (SELECT row_position FROM outgoing WHERE change <> 'settled')
+DELETE FROM stored.${ledger} WHERE rowid IN (SELECT row_position FROM outgoing WHERE change <> 'settled')
 
 -- name: settle_rows
-UPDATE ledger.${ledger}
+UPDATE stored.${ledger}
 SET settled_date = '${snapshot}'
 WHERE rowid IN (SELECT row_position FROM outgoing WHERE change = 'settled')
 
@@ -58,8 +58,7 @@ CASE
     ELSE ${id}
 END AS document_key
 
--- name: insert_incoming_rows
-INSERT INTO ledger.${ledger} BY NAME
+-- name: ledger_rows
 SELECT
     concat(stem(identity), '-', coalesce(line, source_row - first_row + 1, 1)) AS row_id,
     ${import_id} AS import_id,
@@ -93,14 +92,14 @@ SELECT
 FROM meta.replaced_rows
 WHERE import_id = ${import_id} AND ledger = 'rejected_rows'
 
--- name: roll_back
-DELETE FROM ledger.${ledger} WHERE import_id = ${import_id};
+-- name: remove_imported_rows
+DELETE FROM stored.${ledger} WHERE import_id = ${import_id};
 
 -- The rows that it settled are still in the ledger.
-DELETE FROM ledger.${ledger}
-WHERE row_id IN (SELECT row_id FROM meta.replaced_rows WHERE import_id = ${import_id} AND ledger = '${ledger}');
+DELETE FROM stored.${ledger}
+WHERE row_id IN (SELECT row_id FROM meta.replaced_rows WHERE import_id = ${import_id} AND ledger = '${ledger}')
 
-INSERT INTO ledger.${ledger} BY NAME
+-- name: replaced_rows
 SELECT unnest(json_transform(content, '${shape}'))
 FROM meta.replaced_rows
 WHERE import_id = ${import_id} AND ledger = '${ledger}'

@@ -2,7 +2,7 @@
 -- a join on that alone makes DuckDB skip every block that has none of them.
 
 -- name: define_held_rows
-CREATE OR REPLACE TEMP VIEW held AS SELECT rowid AS row_position, * FROM ledger.${ledger}
+CREATE OR REPLACE TEMP VIEW held AS SELECT * RENAME (rowid AS row_position) FROM stored.${ledger}_with_rowid
 
 -- name: start_change_set
 CREATE OR REPLACE TEMP TABLE upserts (

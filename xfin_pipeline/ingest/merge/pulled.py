@@ -36,7 +36,7 @@ def find_pulled_rows(db: Db, plan: ReadPlan, path: Path) -> None:
     rejections = f"FROM ledger.rejected_rows WHERE {is_retired}"
     db.execute(f"CREATE OR REPLACE TEMP TABLE retired_rejections AS {rejections}")
     for ledger in ledgers_of(plan.target):
-        rows = f"SELECT '{ledger}', rowid, import_id, row_id FROM ledger.{ledger}"
+        rows = f"SELECT '{ledger}', rowid, import_id, row_id FROM stored.{ledger}_with_rowid"
         db.execute(f"INSERT INTO retired {rows} WHERE {is_retired}")
 
 

@@ -81,7 +81,7 @@ class Reached:
         for name in (name for name in ledgers if self._sizes[name]):
             likely = f"{by[0]} IN (SELECT key_0 FROM reach_keys)" if len(by) > 1 else "true"
             # Views pass `source_row` on, so it can carry each row's place in its table.
-            placed = f"(SELECT * REPLACE (rowid AS source_row) FROM ledger.{name})"
+            placed = _SQL("placed", ledger=name)
             view = _keyed_view(name) if days or _VIEW_COLUMNS.intersection(by) else placed
             sql = _SQL(
                 "places", keys=keys, day=", day" * bool(days), view=view, likely=likely, same=same

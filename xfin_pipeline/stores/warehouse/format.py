@@ -13,6 +13,7 @@ from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.faults import DamagedWarehouseError
 from xfin_pipeline.stores.state.migrate import newer_home_error
 from xfin_pipeline.stores.warehouse.query import Db, fetch_value
+from xfin_pipeline.stores.warehouse.sparse import append_rows
 from xfin_pipeline.stores.warehouse.spec import Column, Kind, TableSpec
 
 
@@ -206,6 +207,13 @@ STEPS: list[Step] = [
     new_table(
         "meta.cursors", text="step release", count="number", date="as_of", json="row_counts notes"
     ),
+    *(
+        Step(f"{ledger}_are_sparse", f"ledger.{ledger}", "FROM {earlier}")
+        for ledger in (
+            *("claims", "filings", "invoices", "employees", "rates"),
+            *("receivables", "payables", "receipts", "payments"),
+        )
+    ),
 ]
 
 FORMAT = TableSpec(
@@ -255,11 +263,13 @@ def in_current_shape(table: str, source: str, version: int) -> str:
 
 def upgrade_tables(db: Db, tables: Iterable[TableSpec], version: int) -> None:
     """Write the changed tables anew from their specs, so that they are as in a new warehouse."""
-    due = changed_since(version) & stored_tables(db)
-    for table in (table for table in tables if table.qualified_name in due):
-        name, earlier = table.qualified_name, f"{table.schema}.earlier"
-        db.execute(f"ALTER TABLE {name} RENAME TO earlier")
-        db.execute(table.ddl())
-        db.execute(f"INSERT INTO {name} BY NAME FROM {in_current_shape(name, earlier, version)}")
-        db.execute(f"DROP TABLE {earlier}")
+    changed, present = changed_since(version), stored_tables(db)
+    for table in (table for table in tables if table.qualified_name in changed):
+        name = table.qualified_name
+        for earlier in present & {name, table.stored_name}:
+            rows = in_current_shape(name, name, version)
+            db.execute(f"CREATE TEMP TABLE upgraded AS FROM {rows}; DROP TABLE {earlier}")
+            db.execute(table.ddl())
+            append_rows(db, table, "FROM temp.upgraded")
+            db.execute("DROP TABLE temp.upgraded")
     db.execute("UPDATE meta.format SET version = ?", [current_version()])

@@ -10,6 +10,7 @@ from typing import Any
 import duckdb
 
 from xfin_pipeline.domain.serialization import to_json
+from xfin_pipeline.stores.warehouse.sparse import append_rows
 from xfin_pipeline.stores.warehouse.spec import Kind, TableSpec
 
 Db = duckdb.DuckDBPyConnection
@@ -64,11 +65,8 @@ def insert_rows(db: Db, spec: TableSpec, rows: Iterable[Mapping[str, object]]) -
     if not (rows := list(rows)):
         return
     shape = {c.name: "JSON" if c.kind is Kind.JSON else "VARCHAR" for c in spec.columns}
-    db.execute(
-        f"INSERT INTO {spec.qualified_name} BY NAME "
-        f"SELECT unnest(json_transform(?, '{to_json([shape])}'), max_depth := 2)",
-        [to_json(rows)],
-    )
+    query = f"SELECT unnest(json_transform(?, '{to_json([shape])}'), max_depth := 2)"
+    append_rows(db, spec, query, [to_json(rows)])
 
 
 def load_table(db: Db, table: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
@@ -83,5 +81,5 @@ def load_table(db: Db, table: str, columns: str, rows: Iterable[Sequence[object]
 
 
 def replace_rows(db: Db, spec: TableSpec, rows: Iterable[Mapping[str, object]]) -> None:
-    db.execute(f"DELETE FROM {spec.qualified_name}")
+    db.execute(f"DELETE FROM {spec.stored_name}")
     insert_rows(db, spec, rows)

@@ -1,5 +1,6 @@
 """One spec a table. The DDL, the pandera schema, asset checks and the dictionary come from it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -31,6 +32,7 @@ class Column:
     label: str = ""  # what people call it, marked with `N_`
     varied: bool = False  # text of many values: trying a dictionary would double a load's cost
     few: bool = False  # text of few values: only a dictionary is worth trying
+    same_as: str = ""  # a column that it often equals; a sparse table then stores only that
 
     def ddl(self) -> str:
         method = "fsst" if self.varied else "dictionary" if self.few or self.allowed else ""
@@ -46,6 +48,7 @@ class TableSpec:
     key: tuple[str, ...] = ()
     kept: bool = False  # it cannot be worked out again, so `history` keeps a copy
     view: str = ""  # a SELECT of its rows, if they are not stored
+    sparse: bool = False  # it stores only the columns in use: see sparse.py
 
     @property
     def qualified_name(self) -> str:
@@ -55,25 +58,49 @@ class TableSpec:
     def column_names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def stored_name(self) -> str:
+        """The table to update and delete from."""
+        return f"stored.{self.name}" if self.sparse else self.qualified_name
+
+    @property
+    def with_rowid(self) -> str:
+        """A view of a sparse table with all its columns, and the `rowid` of `stored_name`."""
+        return f"{self.stored_name}_with_rowid"
+
     def ddl(self) -> str:
         """The key is not declared: its index would double the cost of a load. Checks hold it."""
-        columns = ", ".join(column.ddl() for column in self.columns)
-        create = f"CREATE TABLE {self.qualified_name} ({columns})"
+        schemas = f"CREATE SCHEMA IF NOT EXISTS {self.schema};\n"
         if self.view:
             create = f"CREATE OR REPLACE VIEW {self.qualified_name} AS {self.view}\n"
-        described = f"{'VIEW' if self.view else 'TABLE'} {self.qualified_name}"
-        comments = [
-            f'COMMENT ON COLUMN {self.qualified_name}."{c.name}" IS {sql_text(c.description)}'
-            for c in self.columns
-        ]
-        return ";\n".join(
-            [
-                f"CREATE SCHEMA IF NOT EXISTS {self.schema}",
-                create,
-                f"COMMENT ON {described} IS {sql_text(self.description)}",
-                *comments,
-            ]
+            return f"{schemas}{create};\n{self._comments('VIEW')}"
+        stored = [c for c in self.columns if not self.sparse or (c.required and not c.same_as)]
+        create = f"CREATE TABLE {self.stored_name} ({', '.join(c.ddl() for c in stored)});\n"
+        if not self.sparse:
+            return schemas + create + self._comments("TABLE")
+        views = self.views_ddl([column.name for column in stored])
+        return f"CREATE SCHEMA IF NOT EXISTS stored;\n{schemas}{create}{views}"
+
+    def views_ddl(self, stored: Collection[str]) -> str:
+        """The two views of a sparse table that has the columns `stored`."""
+
+        def value(column: Column) -> str:
+            names = (name for name in (column.name, column.same_as) if name in stored)
+            return next(map(sql_name, names), f"NULL::{column.kind}")
+
+        values = ", ".join(f'{value(column)} AS "{column.name}"' for column in self.columns)
+        rows = f"{values} FROM {self.stored_name}"
+        return (
+            f"CREATE OR REPLACE VIEW {self.with_rowid} AS SELECT rowid, {rows};\n"
+            f"CREATE OR REPLACE VIEW {self.qualified_name} AS SELECT {rows};\n"
+            f"{self._comments('VIEW')}"
         )
+
+    def _comments(self, kind: str) -> str:
+        described = {f"{kind} {self.qualified_name}": self.description} | {
+            f'COLUMN {self.qualified_name}."{c.name}"': c.description for c in self.columns
+        }
+        return ";\n".join(f"COMMENT ON {it} IS {sql_text(text)}" for it, text in described.items())
 
 
 def sql_text(text: str) -> str:

@@ -163,7 +163,7 @@ class WarehouseWriter:
             upgrade_tables(db, self._tables, version)
         present = stored_tables(db)
         for table in self._tables:
-            if not table.view and table.qualified_name not in present:
+            if not table.view and table.stored_name not in present:
                 db.execute(table.ddl())
                 load_history(self._home, db, table)
         self._update_views(db)

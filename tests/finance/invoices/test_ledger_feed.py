@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.invoices import DIGITAL, OLD, digital_form, read_now, write_pdf
-from tests.support.rows import add_rows, scratch_warehouse
+from tests.support.rows import add_rows, memory_warehouse, scratch_warehouse
 from xfin_pipeline.finance.invoices.documents import correct_reading
 from xfin_pipeline.finance.invoices.intake import add_document, withdraw_document
 from xfin_pipeline.finance.invoices.ledger_feed import apply_readings, retract_readings
@@ -73,7 +73,7 @@ def test_the_order_of_import_and_reading_does_not_matter(home, db, hand_in):
     hand_in()
     only_read = fed(home, db)
     add_rows(db, "invoices", IMPORTED)
-    with scratch_warehouse() as rebuilt:
+    with memory_warehouse() as rebuilt:
         add_rows(rebuilt, "invoices", IMPORTED)
         assert fed(home, db) == fed(home, rebuilt)
     db.execute("DELETE FROM stored.invoices WHERE row_id = 'imported'")

@@ -10,6 +10,7 @@ from itertools import filterfalse
 from xfin_pipeline.connectors.sql.sandbox import Sandbox
 from xfin_pipeline.i18n import _
 from xfin_pipeline.rules.evaluator.caps import run_caps
+from xfin_pipeline.rules.evaluator.coverage import Coverage
 from xfin_pipeline.rules.evaluator.doubling import doubling_rules, find_doubled_rows
 from xfin_pipeline.rules.evaluator.gather import gather, load_rates
 from xfin_pipeline.rules.evaluator.results import (
@@ -70,7 +71,8 @@ class Evaluator:
         context = Context(self.as_of, self.settings, templates, reader.look_up)
         evaluation = Evaluation.empty(self._db, self.as_of)
         caps = [rule for rule in rules if isinstance(rule.template, AmountCap)]
-        coverage: dict[str, Counter[str]] = {}
+        coverage = Coverage(reader)
+        counts = coverage.counts
         has_rows_in = cache(partial(has_rows, self._db))
         for done, rule in enumerate(rules, start=1):
             template, check = rule.template, rule.template.check()
@@ -79,25 +81,21 @@ class Evaluator:
             own_table = self._stand_ins.get(check.ledger, f"ledger.{check.ledger}")
             try:
                 if isinstance(template, SqlCheck):
-                    coverage[rule.rule_id] = run_sql_check(evaluation, rule, context, self._sandbox)
+                    counts[rule.rule_id] = run_sql_check(evaluation, rule, context, self._sandbox)
                 elif empty := next(filterfalse(has_rows_in, (own_table, *check.needs)), None):
                     raise CheckSkippedError(_("{table} is empty.", table=empty))
                 elif not isinstance(template, AmountCap):
-                    coverage[rule.rule_id] = _run(evaluation, rule, context, reader)
-                elif rule.rule_id not in coverage:
-                    coverage |= run_caps(evaluation, caps, peers, context, reader)
-                counts = coverage[rule.rule_id]
-                outcome = replace(
-                    outcome,
-                    rows_checked=counts["rows_checked"],
-                    rows_not_checkable=counts["rows_not_checkable"],
-                )
+                    _run(evaluation, rule, context, reader, coverage)
+                elif rule.rule_id not in counts:
+                    counts |= run_caps(evaluation, caps, peers, context, reader)
             except CheckSkippedError as skip:
                 outcome = replace(outcome, skipped=str(skip))
             evaluation.checks.append(outcome)
             if progress:
                 progress(done, len(rules), rule.rule_id)
-        evaluation.checks[:] = with_totals(self._db, evaluation.checks, evaluation.findings_table)
+        coverage.count()
+        checks = [_counted(outcome, counts[outcome.rule_id]) for outcome in evaluation.checks]
+        evaluation.checks[:] = with_totals(self._db, checks, evaluation.findings_table)
         return evaluation
 
     def close(self) -> None:
@@ -137,17 +135,24 @@ def evaluate(
 
 
 def _run(
-    evaluation: Evaluation, rule: RuleToRun, context: Context, reader: ViewReader
-) -> Counter[str]:
-    """Add the rule's findings, and return its counts of rows."""
-    db = evaluation.db
-    coverage: Counter[str] = Counter()
+    evaluation: Evaluation,
+    rule: RuleToRun,
+    context: Context,
+    reader: ViewReader,
+    coverage: Coverage,
+) -> None:
+    """Add the rule's findings to `evaluation`, and its rows to `coverage`."""
     passes = [(v, template) for v in rule.versions for template in v.template.passes(context)]
     for version, template in passes:
         statements = statements_of(template, context, reader.views)
         for name, table in statements.tables.items():
-            load_temporary(db, name, table)
-        coverage.update(reader.fetch(statements.coverage)[0])
-        hits = reader.delegate(statements.hits)
-        gather(evaluation, {0: version}, hits)
-    return coverage
+            load_temporary(evaluation.db, name, table)
+        coverage.add(rule.rule_id, statements)
+        gather(evaluation, {0: version}, reader.delegate(statements.hits))
+
+
+def _counted(outcome: CheckOutcome, counts: Counter[str]) -> CheckOutcome:
+    if outcome.skipped:
+        return outcome
+    checked, not_checkable = counts["rows_checked"], counts["rows_not_checkable"]
+    return replace(outcome, rows_checked=checked, rows_not_checkable=not_checkable)

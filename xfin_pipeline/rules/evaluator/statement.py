@@ -40,8 +40,11 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckStatements:
-    coverage: Statement  # rows_checked, rows_not_checkable
     hits: Statement  # the columns that templates/base.py lists
+    source: str  # what it selects from
+    in_scope: str  # two conditions on those rows
+    checkable: str
+    values: Mapping[str, object]
     tables: Mapping[str, ParameterTable]
 
 
@@ -59,17 +62,12 @@ def statements_of(
     check, inputs = template.check(), template.inputs(context)
     values = {**parameters_of(template, context.as_of), **inputs.parameters}
     source = f"(\n{check.source}\n) AS source" if check.source else check.ledger
+    in_scope = f"{_IN_EFFECT} AND ({check.scope})"
     views = {
         **views,
-        "in_scope": f"SELECT * FROM {source} WHERE {_IN_EFFECT} AND ({check.scope})",
+        "in_scope": f"SELECT * FROM {source} WHERE {in_scope}",
         "checked": f"SELECT * FROM in_scope WHERE {check.checkable}",
     }
-    coverage = (
-        "SELECT count(CASE WHEN is_checkable THEN 1 END) AS rows_checked, "
-        "count(CASE WHEN is_checkable THEN NULL ELSE 1 END) AS rows_not_checkable "
-        f"FROM (SELECT ({check.checkable}) AS is_checkable FROM in_scope) AS verdicts"
-    )
-    hits = f"SELECT * FROM (\n{template.sql()}\n) AS hits WHERE {_IN_EFFECT}"
-    return CheckStatements(
-        Statement.over(views, coverage, values), Statement.over(views, hits, values), inputs.tables
-    )
+    select = f"SELECT * FROM (\n{template.sql()}\n) AS hits WHERE {_IN_EFFECT}"
+    hits = Statement.over(views, select, values)
+    return CheckStatements(hits, source, in_scope, check.checkable, values, inputs.tables)

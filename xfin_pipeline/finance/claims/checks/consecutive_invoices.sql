@@ -3,16 +3,18 @@
 WITH in_tens AS NOT MATERIALIZED (
     SELECT
         *,
-        -- Without zeros, since a key keeps those that pad a number after a prefix such as 票.
-        replace(substring(invoice_key, 1, length(invoice_key) - 1), '0', '') AS ten,
+        -- A key keeps the zeros that pad a number after a prefix such as 票, which is not ASCII.
+        hash(merchant_key, CASE
+            WHEN octet_length(encode(stem)) = length(stem) THEN stem ELSE replace(stem, '0', '')
+        END) AS ten,
         ascii(substring(invoice_key, -1)) - ascii('0') AS last_digit
-    FROM checked
+    FROM (SELECT *, substring(invoice_key, 1, length(invoice_key) - 1) AS stem FROM checked) AS stems
 ),
 
+-- Nearly all tens differ, and then sorting is cheaper than grouping.
 busy_tens AS (
-    SELECT merchant_key, ten FROM in_tens
-    GROUP BY merchant_key, ten
-    HAVING min(last_digit) < max(last_digit) OR ($min_invoices = 2 AND max(last_digit) = 9)
+    SELECT hash(merchant_key) AS seller, ten FROM in_tens
+    QUALIFY dense_rank() OVER (PARTITION BY ten ORDER BY last_digit) > 1 OR ($min_invoices = 2 AND last_digit = 9)
 ),
 
 numbered AS (
@@ -24,7 +26,7 @@ numbered AS (
         ) AS book,
         TRY_CAST(regexp_extract(invoice_key, '[0-9]+$', 0) AS DECIMAL(38, 0)) AS serial
     FROM in_tens
-    WHERE merchant_key IN (SELECT merchant_key FROM busy_tens)
+    WHERE hash(merchant_key) IN (SELECT seller FROM busy_tens)
         AND (last_digit IN (0, 9) OR ten IN (SELECT ten FROM busy_tens))
 ),
 

@@ -2,6 +2,14 @@ WITH rekeyed AS (
     {rekeyed}
 ),
 
+-- Nearly all keys differ, and then sorting their hashes costs half as much as grouping them.
+suspects AS (
+    SELECT hashed FROM (SELECT hash(invoice_key) AS hashed FROM claim_lines WHERE invoice_key IS NOT NULL) AS hashes
+    QUALIFY row_number() OVER (PARTITION BY hashed ORDER BY hashed) = 2
+    UNION
+    SELECT hash(own_key) FROM rekeyed
+),
+
 keyed AS (
     SELECT
         row_id, entity, currency, claim_id, document_key, document, submitted_date, expense_date,
@@ -10,9 +18,7 @@ keyed AS (
         coalesce(match_key, invoice_key) AS invoice_key
     FROM checked
     LEFT JOIN rekeyed USING (row_id)
-    WHERE match_key IS NOT NULL OR checked.invoice_key IN (
-        SELECT invoice_key FROM claim_lines GROUP BY invoice_key HAVING count(*) > 1
-    )
+    WHERE hash(checked.invoice_key) IN (SELECT hashed FROM suspects)
 ),
 
 repeated AS (

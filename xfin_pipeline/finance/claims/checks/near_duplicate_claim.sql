@@ -1,10 +1,14 @@
-WITH repeated AS (
-    SELECT * FROM checked
+WITH hashed AS NOT MATERIALIZED (
+    SELECT *, hash(employee, expense_date, amount) AS expense FROM checked
+),
+
+-- Nearly all differ, and then sorting is cheaper than grouping. The day lets the scan skip blocks.
+repeated AS (
+    SELECT * FROM hashed
     SEMI JOIN (
-        SELECT employee, expense_date, amount FROM checked
-        GROUP BY employee, expense_date, amount
-        HAVING count(*) > 1
-    ) AS repeats USING (employee, expense_date, amount)
+        SELECT expense, expense_date FROM hashed
+        QUALIFY row_number() OVER (PARTITION BY expense ORDER BY expense) > 1
+    ) AS repeats USING (expense, expense_date)
 ),
 
 alike AS (

@@ -11,7 +11,12 @@ WITH spelt AS (
         ) AS parts,
         concat_ws('|', entity, currency, invoice_key, {repeats_within}) AS as_keyed
     FROM {rows}
-    WHERE {party} IS NOT NULL AND regexp_matches(invoice_no, '[^0-9]')
+    -- Most numbers are digits alone. The scan can rule those out, which it cannot by a pattern.
+    WHERE (
+        invoice_no IS DISTINCT FROM invoice_key
+        OR lower(invoice_no) <> invoice_no
+        OR octet_length(encode(invoice_no)) > length(invoice_no)
+    ) AND regexp_matches(invoice_no, '[^0-9]') AND {party} IS NOT NULL
 ),
 
 twins AS (
@@ -21,7 +26,7 @@ twins AS (
 ),
 
 repeating AS (
-    SELECT concat_ws('|', entity, currency, invoice_key, {repeats_within}) AS as_keyed, true AS repeats
+    SELECT concat_ws('|', entity, currency, invoice_key, {repeats_within}) AS as_keyed
     FROM {rows}
     WHERE invoice_key IN (SELECT invoice_key FROM twins)
     GROUP BY concat_ws('|', entity, currency, invoice_key, {repeats_within})
@@ -30,8 +35,8 @@ repeating AS (
 
 SELECT
     row_id,
+    invoice_key AS own_key,
     CASE WHEN repeats THEN invoice_key ELSE first_value(invoice_key) OVER (
-        PARTITION BY entity, currency, parts ORDER BY repeats NULLS LAST, day, invoice_key
+        PARTITION BY entity, currency, parts ORDER BY repeats DESC, day, invoice_key
     ) END AS match_key
-FROM twins
-LEFT JOIN repeating USING (as_keyed)
+FROM (SELECT *, as_keyed IN (SELECT as_keyed FROM repeating) AS repeats FROM twins) AS marked

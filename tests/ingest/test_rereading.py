@@ -1,6 +1,5 @@
 """Imports that 0.1.0 made: their records and rows are in tests/homes/0.1.0-imports.json."""
 
-import io
 import json
 from datetime import timedelta
 
@@ -11,7 +10,7 @@ from xfin_pipeline.domain.dates import utc_now
 from xfin_pipeline.ingest.records import get_import
 from xfin_pipeline.ingest.requests import request_rereads
 from xfin_pipeline.ingest.rereading import outdated_imports
-from xfin_pipeline.stores.originals import store_stream
+from xfin_pipeline.stores.originals import store_bytes
 from xfin_pipeline.stores.state.session import transaction
 from xfin_pipeline.stores.state.tables.imports import ImportRecord
 
@@ -29,7 +28,7 @@ def old(books):
     with transaction(books.home) as session:
         for hours, stored in enumerate(STORED["imports"]):
             facts = {name: value for name, value in stored.items() if name != "content"}
-            original = store_stream(books.home, io.BytesIO(stored["content"].encode()))
+            original = store_bytes(books.home, stored["content"].encode())
             facts |= {"import_id": stored["file_name"], "storage_key": original.storage_key}
             made = utc_now() + timedelta(hours=hours)
             session.add(ImportRecord(**facts, status="loaded", actor="admin", created_at=made))

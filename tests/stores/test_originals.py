@@ -1,14 +1,13 @@
 import hashlib
-import io
 import os
 from random import Random
 
-from xfin_pipeline.stores.originals import original_path, store_stream
+from xfin_pipeline.stores.originals import original_path, store_bytes
 
 
 def test_a_file_of_several_chunks_is_kept_under_its_hash(home):
     content = Random(1).randbytes(9_000_001)
-    stored = store_stream(home, io.BytesIO(content))
+    stored = store_bytes(home, content)
     assert (stored.storage_key, stored.size) == (hashlib.sha256(content).hexdigest(), len(content))
     assert original_path(home, stored.storage_key).read_bytes() == content
 
@@ -18,5 +17,5 @@ def test_a_killed_imports_copy_is_removed_but_not_one_under_way(home):
     abandoned.touch()
     under_way.touch()
     os.utime(abandoned, (0, 0))
-    store_stream(home, io.BytesIO(b"a"))
+    store_bytes(home, b"a")
     assert list(home.originals.glob(".*")) == [under_way]

@@ -1,6 +1,5 @@
 """The policy folder: adding files to it, and noticing what people changed in it."""
 
-import io
 import os
 import re
 import shutil
@@ -36,8 +35,8 @@ from xfin_pipeline.stores.originals import (
     original_path,
     require_file,
     sha256_of,
+    store_bytes,
     store_file,
-    store_stream,
 )
 from xfin_pipeline.stores.state.session import transaction
 from xfin_pipeline.stores.state.tables.knowledge import DocumentRecord
@@ -168,7 +167,7 @@ def add_stream(home: Home, actor: Actor, name: str, content: IO[bytes]) -> Docum
     require(home, actor, Permission.DRAFT, "document.add")
     name, data = _checked_name(name), content.read((MAX_FILE_MB << 20) + 1)
     _check_size(name, len(data))
-    return _add(home, actor, [(name, store_stream(home, io.BytesIO(data)))])[0]
+    return _add(home, actor, [(name, store_bytes(home, data))])[0]
 
 
 def restore_file(home: Home, actor: Actor, document: DocumentRecord) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-_CHUNK_BYTES = 16 << 20
+CHUNK_BYTES = 16 << 20  # each smaller read would wait for the GIL, if another thread is busy
 
 
 def sync_to_disk(path: Path) -> None:
@@ -63,10 +63,10 @@ def copy_and_hash(source: IO[bytes], target: IO[bytes]) -> tuple[int, str]:
     """Copy a stream, and return its size and SHA-256. Hashing is as slow, so has its own thread."""
     digest, size = hashlib.sha256(), 0
     with ThreadPoolExecutor(max_workers=1) as hasher:
-        chunk = source.read(_CHUNK_BYTES)
+        chunk = source.read(CHUNK_BYTES)
         while chunk:
             hashing = hasher.submit(digest.update, chunk)
             size += target.write(chunk)
-            chunk = source.read(_CHUNK_BYTES)
+            chunk = source.read(CHUNK_BYTES)
             hashing.result()
     return size, digest.hexdigest()

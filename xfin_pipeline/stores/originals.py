@@ -3,16 +3,19 @@
 import hashlib
 import re
 import secrets
+import shutil
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import IO
 
 from xfin_pipeline.domain.errors import InvalidInputError, NotFoundError
 from xfin_pipeline.i18n import _
 from xfin_pipeline.settings import Home
-from xfin_pipeline.stores.files import copy_and_hash, sync_to_disk
+from xfin_pipeline.stores.files import CHUNK_BYTES, sync_to_disk
 
 _ABANDONED_SECONDS = 24 * 3600
 
@@ -33,35 +36,43 @@ def require_file(path: Path) -> None:
 
 def sha256_of(path: Path) -> str:
     """Hash a file's content."""
+    digest = hashlib.sha256()
     with path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()
+        while chunk := content.read(CHUNK_BYTES):
+            digest.update(chunk)
+    return digest.hexdigest()
 
 
 def store_file(home: Home, path: Path) -> Original:
-    """Copy a file into the originals, unless they have its content."""
+    """Copy a file into the originals. The key is the copy's hash, even if the source changes."""
     require_file(path)
-    with path.open("rb") as content:
-        return store_stream(home, content)
+    return _store(home, partial(shutil.copyfile, path))
 
 
-def store_stream(home: Home, content: IO[bytes]) -> Original:
-    """Copy a stream into the originals. The key is the copy's hash, even if the source changes."""
+def store_bytes(home: Home, content: bytes) -> Original:
+    """Like `store_file`, for content that is in memory."""
+    return _store(home, lambda draft: draft.write_bytes(content))
+
+
+def _store(home: Home, write: Callable[[Path], object]) -> Original:
     home.originals.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_drafts(home)
     draft = home.originals / f".{secrets.token_hex(6)}.part"
     try:
-        with draft.open("wb") as copy:
-            size, sha256 = copy_and_hash(content, copy)
-        target = _path_of(home, sha256)
+        write(draft)
+        with ThreadPoolExecutor(1) as disk:  # syncing takes as long as hashing
+            syncing = disk.submit(sync_to_disk, draft)
+            original = Original(sha256_of(draft), draft.stat().st_size)
+            syncing.result()
+        target = _path_of(home, original.storage_key)
         if not target.exists():
-            sync_to_disk(draft)
             draft.chmod(0o400)
             target.parent.mkdir(exist_ok=True)
             draft.replace(target)
             sync_to_disk(target.parent)
     finally:
         draft.unlink(missing_ok=True)
-    return Original(sha256, size)
+    return original
 
 
 def original_path(home: Home, storage_key: str) -> Path:

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from xfin_pipeline.ingest.files import limits
 from xfin_pipeline.lazy import compute as pc
@@ -153,17 +154,25 @@ def _repeated(flag: bool, count: int) -> pa.Array:
 def _blocks(path: Path) -> Iterator[bytes]:
     """Each ends with a line on which no quotation is open."""
     with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
+        while block := _whole_lines(file):
             quotes = block.count(b'"') if b'"' in block else 0
             rest = bytearray()
-            while line := file.readline(limits.MEGABYTE):
+            while quotes % 2 and (line := file.readline(limits.MEGABYTE)):
                 rest += line
                 quotes += line.count(b'"')
                 if len(rest) >= limits.MEGABYTE:
                     raise IrregularTextError
-                if quotes % 2 == 0:
-                    break
-            yield block + rest
+            yield block + rest if rest else block
+
+
+def _whole_lines(file: IO[bytes]) -> bytes:
+    """About a block's worth. Finding its end first spares copying it to add the last line."""
+    start = file.tell()
+    file.seek(start + BLOCK_BYTES)
+    if (rest := len(file.readline(limits.MEGABYTE))) >= limits.MEGABYTE:
+        raise IrregularTextError
+    file.seek(start)
+    return file.read(BLOCK_BYTES + rest)
 
 
 def _is_well_quoted(block: bytes, delimiter: str) -> bool:

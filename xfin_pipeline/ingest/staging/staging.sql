@@ -102,9 +102,10 @@ SELECT
     ledger,
     if(fault IS NULL, kind, 'rejected') AS kind,
     if(kind = 'data', fault, [NULL, NULL, replace(row_text, chr(31), ' | ')]) AS fault,
-    identity_of(concat_ws(
-        chr(31), ledger, 'entity=' || entity, coalesce('id=' || document_id, ${content})
-    )) AS identity,
+    identity_of(CASE
+        WHEN document_id IS NULL THEN concat_ws(chr(31), ledger, 'entity=' || entity, ${content})
+        ELSE concat(concat_ws(chr(31), ledger, 'entity=' || entity, 'id='), document_id)
+    END) AS identity,
     document_id IS NOT NULL AS has_id,
     total_hint,
     has_unread_cell,

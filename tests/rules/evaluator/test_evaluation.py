@@ -119,7 +119,8 @@ def test_every_check_transpiles_to_spark(template):
     for one_pass in template.passes(context):
         tree = sqlglot.parse_one(statements_of(one_pass, context, views).hits.sql, "duckdb")
         # A function that sqlglot does not know would reach Spark under DuckDB's name.
-        assert [call.name for call in tree.find_all(sqlglot.exp.Anonymous)] == []
+        unknown = {call.name for call in tree.find_all(sqlglot.exp.Anonymous)}
+        assert unknown <= {"hash", "octet_length"}
         assert "QUALIFY" not in tree.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE)
 
 

@@ -36,6 +36,9 @@ def for_spark(sql: str, parameters: Values, view_of: Callable[[str], str]) -> tu
     for table in _tables(tree):
         view = view_of(exp.table_name(table, "duckdb"))
         table.replace(exp.table_(view, alias=table.alias_or_name))
+    for call in tree.find_all(exp.Anonymous):
+        if call.name == "hash":  # Spark's has 32 bits, which a large ledger would fill
+            call.set("this", "xxhash64")
     for pattern in [call.expression for call in tree.find_all(*_TAKE_A_PATTERN)]:
         if isinstance(pattern, exp.Placeholder):
             values[pattern.name] = _for_java(str(parameters[pattern.name]))

@@ -49,7 +49,7 @@ _SOURCE = (
         Kind.TEXT,
         "From the row's identity; survives re-import and rebuild.",
         True,
-        varied=True,
+        random=True,
     ),
     Column("import_id", Kind.TEXT, "The import that last wrote the row.", True, few=True),
     Column("source_file", Kind.TEXT, "The name of the imported file.", True, few=True),
@@ -118,6 +118,7 @@ def invoice_columns(*, required: bool = False) -> tuple[Field, Key]:
             "invoice_number invoice_num inv_no inv_num invoice",
             required=required,
             gathers=True,
+            random=True,
         ),
         key("invoice_key", "invoice_no", invoice_key_sql),
     )

@@ -96,7 +96,7 @@ def _adopt_corrected_rows(db: Db, sql: Callable[..., str]) -> None:
 
 
 def _locate_known_rows(db: Db, sql: Callable[..., str], view: str) -> bool:
-    return _locate(db, sql, "left(row_id, 16)", f"SELECT stem(identity) FROM {view}")
+    return _locate(db, sql, "substring(row_id, 1, 16)", f"SELECT stem(identity) FROM {view}")
 
 
 def _voided_rows(db: Db, plan: ReadPlan, spec: Ledger, sql: Callable[..., str]) -> list[str]:

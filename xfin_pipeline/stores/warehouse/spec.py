@@ -32,10 +32,12 @@ class Column:
     label: str = ""  # what people call it, marked with `N_`
     varied: bool = False  # text of many values: trying a dictionary would double a load's cost
     few: bool = False  # text of few values: only a dictionary is worth trying
+    random: bool = False  # compressing would halve it, but double the cost of a load and a search
     same_as: str = ""  # a column that it often equals; a sparse table then stores only that
 
     def ddl(self) -> str:
         method = "fsst" if self.varied else "dictionary" if self.few or self.allowed else ""
+        method = "uncompressed" if self.random else method
         return f'"{self.name}" {self.kind}' + (method and f" USING COMPRESSION {method}")
 
 

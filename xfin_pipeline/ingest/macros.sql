@@ -2,12 +2,19 @@
 -- wrap them in nullif(), which expands its argument twice.
 
 -- name: macros
+CREATE OR REPLACE TEMP MACRO visible(cell) AS
+    nfc_normalize(regexp_replace(cell, '[\x00\x{200b}-\x{200f}\x{feff}]', '', 'g'));
+
 -- A cell without padding, invisible characters, full-width forms, or the ="…" and leading
 -- apostrophe that keep a number text. Chinese sentence punctuation stays as it is.
-CREATE OR REPLACE TEMP MACRO unwrapped(cell) AS cell
-    .regexp_replace('[\x00\x{200b}-\x{200f}\x{feff}]', '', 'g')
-    .nfc_normalize()
-    .translate('${full_width}', '${half_width}')
+CREATE OR REPLACE TEMP MACRO unwrapped(cell) AS if(
+    -- translate() takes 4 microseconds a cell, and most have no such form but brackets.
+    regexp_matches(cell, '[${full_width}]'),
+    translate(visible(cell), '${full_width}', '${half_width}'),
+    visible(cell)
+)
+    .replace('（', '(')
+    .replace('）', ')')
     .regexp_replace('^\s*(?:="(.*)"\s*$|[''`]([0-9]))', '\1\2')
     .regexp_replace('^\s+|\s+$', '', 'g');
 

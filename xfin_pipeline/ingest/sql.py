@@ -9,7 +9,7 @@ from xfin_pipeline.stores.warehouse.spec import sql_text
 _sql = SqlFile(__package__, "macros")
 
 _FULL_WIDTH = (
-    "０１２３４５６７８９（）［］－＋．／＃＄％＆＊＠＿＝＂￥￡\u00a0\u2009\u202f\u3000"
+    "０１２３４５６７８９［］－＋．／＃＄％＆＊＠＿＝＂￥￡\u00a0\u2009\u202f\u3000"
     "ＡＢＣＤＥＦＧＨＩＪＫＬＭＮＯＰＱＲＳＴＵＶＷＸＹＺ"
     "ａｂｃｄｅｆｇｈｉｊｋｌｍｎｏｐｑｒｓｔｕｖｗｘｙｚ"
 )

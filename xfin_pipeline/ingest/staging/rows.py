@@ -2,7 +2,11 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+
+import duckdb
 
 from xfin_pipeline.catalog.ledger import LedgerKind
 from xfin_pipeline.catalog.words import plain_word
@@ -84,10 +88,22 @@ def _fill_staged(db: Db, fields: FieldSql, rows: SourceRows) -> None:
         extra=listed(_extra_members(plan)),
         kept=listed([*kept, *working]),
     )
-    db.execute(query(continued="FROM classified"))
-    # Filling in continuation lines takes a sort, which only the files that have them pay for.
-    if first_row(db, "kind = 'continued'"):
-        db.execute(query(continued=_continued_sql(fields)))
+    with _joins_as_written(db):
+        db.execute(query(continued="FROM classified"))
+        # Filling in continuation lines takes a sort, which only the files that have them pay for.
+        if first_row(db, "kind = 'continued'"):
+            db.execute(query(continued=_continued_sql(fields)))
+
+
+@contextmanager
+def _joins_as_written(db: Db) -> Iterator[None]:
+    """DuckDB takes a stream to have one row, and would put the whole file in a hash table."""
+    db.execute("SET disabled_optimizers = 'build_side_probe_side'")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # after a full disk, it would hide the cause
+            db.execute("RESET disabled_optimizers")
 
 
 def _kept_fields(fields: FieldSql) -> list[str]:

@@ -9,8 +9,9 @@ from __future__ import annotations
 import csv
 import io
 import struct
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -21,6 +22,7 @@ from xfin_pipeline.lazy import csv as arrow_csv
 from xfin_pipeline.lazy import pyarrow as pa
 
 BLOCK_BYTES = 4 * limits.MEGABYTE
+_BLOCKS_AHEAD = 2
 # What the macro `cell_text` looks for, or its first byte in UTF-8; and the end of "total".
 _BYTES_TO_CLEAN = b"\t\n\f\r ='`/\xc2\xcc\xcd\xe2\xe3\xeflL"
 _END_OF_TOTAL = "计".encode()
@@ -51,31 +53,36 @@ class RegularText:
         return pa.RecordBatchReader.from_batches(schema, self._batches(schema)).__arrow_c_stream__()
 
     def _batches(self, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-        """The next block is split while DuckDB takes this one, or its threads would wait."""
-        blocks = self._numbered_blocks(schema)
+        next_row = self.header_row + 1
         try:
-            with ThreadPoolExecutor(1) as splitter:
-                ahead = splitter.submit(next, blocks, None)
-                while (batches := ahead.result()) is not None:
-                    ahead = splitter.submit(next, blocks, None)
-                    yield from batches
+            for columns in self._split_ahead():
+                numbers = pa.arange(next_row, next_row + len(columns[0]))
+                next_row += len(numbers)
+                yield pa.record_batch([numbers, *columns], schema=schema)
         except GeneratorExit:  # the reader has had enough
             raise
         except BaseException as error:  # Ctrl-C too, which Dagster raises as a class of its own
             self.failure = error
             raise
 
-    def _numbered_blocks(self, schema: pa.Schema) -> Iterator[list[pa.RecordBatch]]:
-        next_row, rows_to_skip = self.header_row + 1, self.header_row
-        for block in _blocks(self.path):
-            batches = []
-            for batch in self._split(block, rows_to_skip).to_batches():
-                numbers = pa.arange(next_row, next_row + len(batch))
-                flags = [_repeated(is_tidy(cells), len(batch)) for cells in batch.columns]
-                batches.append(pa.record_batch([numbers, *batch.columns, *flags], schema=schema))
-                next_row += len(batch)
-            rows_to_skip = 0
-            yield batches
+    def _split_ahead(self) -> Iterator[list[pa.Array]]:
+        """The next blocks are split while DuckDB takes this one, or its threads would wait."""
+        with ThreadPoolExecutor(_BLOCKS_AHEAD) as splitters:
+            ahead = deque[Future[list[list[pa.Array]]]]()
+            for number, block in enumerate(_blocks(self.path)):
+                rows_to_skip = 0 if number else self.header_row
+                ahead.append(splitters.submit(self._flagged, block, rows_to_skip))
+                if len(ahead) > _BLOCKS_AHEAD:
+                    yield from ahead.popleft().result()
+            while ahead:
+                yield from ahead.popleft().result()
+
+    def _flagged(self, block: bytes, rows_to_skip: int) -> list[list[pa.Array]]:
+        """The columns of each of the block's batches, and then their flags."""
+        return [
+            [*batch.columns, *(_repeated(is_tidy(cells), len(batch)) for cells in batch.columns)]
+            for batch in self._split(block, rows_to_skip).to_batches()
+        ]
 
     def _split(self, block: bytes, rows_to_skip: int) -> pa.Table:
         has_quotes = b'"' in block
@@ -127,6 +134,9 @@ class RegularText:
 
     def _may_hide_rows(self, cells: pa.ChunkedArray) -> bool:
         """A stray quotation mark runs on to the next one, over the rows between."""
+        texts = (bytes(chunk.buffers()[2]) for chunk in cells.chunks)
+        if not any(b"\n" in text or b"\r" in text for text in texts):
+            return False
         of_several_lines = cells.filter(pc.match_substring_regex(cells, "[\r\n]"))
         most = pc.max(pc.count_substring(of_several_lines, self.delimiter)).as_py()
         return most is not None and most >= len(self.columns) - 1

@@ -4,12 +4,17 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+if sys.platform == "linux":
+    import fcntl
+
+_FICLONE = 0x40049409  # see ioctl_ficlone(2)
 CHUNK_BYTES = 16 << 20  # each smaller read would wait for the GIL, if another thread is busy
 
 
@@ -57,6 +62,15 @@ def write_text(path: Path, text: str) -> None:
     """Write a text file atomically, in UTF-8."""
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="\n")
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """Copy a file. On a disk with reflinks, such as XFS or Btrfs, the two share their blocks."""
+    if sys.platform == "linux":  # from Python 3.14 on, `shutil` does this itself
+        with suppress(OSError), source.open("rb") as content, target.open("wb") as copy:
+            fcntl.ioctl(copy, _FICLONE, content.fileno())
+            return
+    shutil.copyfile(source, target)
 
 
 def copy_and_hash(source: IO[bytes], target: IO[bytes]) -> tuple[int, str]:

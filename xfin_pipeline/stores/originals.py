@@ -3,7 +3,6 @@
 import hashlib
 import re
 import secrets
-import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +14,7 @@ from pathlib import Path
 from xfin_pipeline.domain.errors import InvalidInputError, NotFoundError
 from xfin_pipeline.i18n import _
 from xfin_pipeline.settings import Home
-from xfin_pipeline.stores.files import CHUNK_BYTES, sync_to_disk
+from xfin_pipeline.stores.files import CHUNK_BYTES, copy_file, sync_to_disk
 
 _ABANDONED_SECONDS = 24 * 3600
 
@@ -46,7 +45,7 @@ def sha256_of(path: Path) -> str:
 def store_file(home: Home, path: Path) -> Original:
     """Copy a file into the originals. The key is the copy's hash, even if the source changes."""
     require_file(path)
-    return _store(home, partial(shutil.copyfile, path))
+    return _store(home, partial(copy_file, path))
 
 
 def store_bytes(home: Home, content: bytes) -> Original:

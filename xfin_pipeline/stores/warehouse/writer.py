@@ -21,7 +21,7 @@ from xfin_pipeline.domain.errors import UnavailableError, XfinError
 from xfin_pipeline.i18n import _
 from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.faults import DamagedWarehouseError, fault_behind
-from xfin_pipeline.stores.files import sync_to_disk, write_text
+from xfin_pipeline.stores.files import copy_file, sync_to_disk, write_text
 from xfin_pipeline.stores.state.restoring import require_not_restoring
 from xfin_pipeline.stores.warehouse.format import (
     FORMAT,
@@ -247,7 +247,7 @@ def _read_marker(home: Home) -> dict[str, Any] | None:
 def _copy_published(home: Home) -> None:
     discard_working_file(home)
     if published := published_path(home):
-        shutil.copyfile(published, _working_path(home))
+        copy_file(published, _working_path(home))
 
 
 def _mark_whole(home: Home, *, unpublished: bool) -> None:

@@ -5,10 +5,9 @@ ordinals. Each day is decided from what was known by then. When later cash shows
 wrong, the guess is reversed on that later day, so no earlier day changes.
 """
 
-from bisect import bisect_left, insort
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
 from itertools import accumulate, groupby
 from math import gcd
@@ -17,74 +16,12 @@ from operator import attrgetter
 from xfin_pipeline.finance.cash import references
 from xfin_pipeline.finance.cash.charges import looks_like_charge
 from xfin_pipeline.finance.cash.items import Allocation, Item, Method, Reach
+from xfin_pipeline.finance.cash.links import CANDIDATES, Entry, Links, Queue
 from xfin_pipeline.finance.cash.sums import find_sum
 
 _REVISABLE = 6  # the latest guessed payments, which a later exact match may still move
-_CANDIDATES = 40  # documents searched beyond those that oldest first would reach
 _CLEARING_DAYS = 25  # how long after its document was marked settled a cheque may clear
 _DISTINCT = 1000  # amounts in fewer steps than this add up by chance, as round ones do
-
-
-@dataclass(slots=True, eq=False)
-class _Entry:
-    """What is left of an item. `unproven` is `open` plus the guesses that may still move."""
-
-    item: Item
-    rank: tuple[int, int]
-    open: int
-    unproven: int
-    reach: int = Reach.ANY
-    queue: "_Queue | None" = None
-    is_reflected: bool = False
-    is_charge: bool = False
-    links: list["_Link"] = field(default_factory=list)
-
-
-@dataclass(slots=True, eq=False)
-class _Link:
-    credit: _Entry
-    debit: _Entry
-    amount: int
-    method: Method
-    is_revisable: bool
-
-
-_rank = attrgetter("rank")
-
-
-class _Queue:
-    """Debits, oldest first. Take one out before its amounts change, and put it back after."""
-
-    def __init__(self) -> None:
-        self.unproven: list[_Entry] = []
-        self.unfilled: list[_Entry] = []
-        self.by_amount: dict[int, list[_Entry]] = defaultdict(list)
-
-    def put(self, debit: _Entry) -> None:
-        for entries in self._lists_of(debit):
-            insort(entries, debit, key=_rank)
-
-    def take(self, debit: _Entry) -> None:
-        for entries in self._lists_of(debit):
-            del entries[bisect_left(entries, debit.rank, key=_rank)]
-
-    def _lists_of(self, debit: _Entry) -> Iterator[list[_Entry]]:
-        if debit.unproven:
-            yield self.by_amount[debit.unproven]
-            if not debit.is_charge:
-                yield self.unproven
-        if debit.open and not debit.is_charge:
-            yield self.unfilled
-
-    def candidates(self, amount: int, day: int) -> list[_Entry]:
-        """Those that `amount` would reach oldest first, and a bounded number more."""
-        reached = 0
-        for debit in self.unproven:
-            reached += 1
-            amount -= debit.open
-            if amount <= 0:
-                break
-        return [one for one in self.unproven[: reached + _CANDIDATES] if one.item.day <= day]
 
 
 def allocate(items: Sequence[Item], largest_charge: int = 0) -> list[Allocation]:
@@ -94,31 +31,30 @@ def allocate(items: Sequence[Item], largest_charge: int = 0) -> list[Allocation]
         account.post(day, of_day)
     return [
         Allocation(*key, amount, account.shortfalls.get(key[:3], 0))
-        for key, amount in account.allocated.items()
+        for key, amount in account.links.allocated.items()
         if amount
     ]
 
 
 class _Account:
     def __init__(self, largest_charge: int, has_references: bool) -> None:
-        self.allocated: Counter[tuple[str, str, int, Method, bool]] = Counter()
+        self.links = Links()
         self.shortfalls: dict[tuple[str, str, int], int] = {}
         self._largest_charge, self._has_references = largest_charge, has_references
-        self._today = self._posted = 0
-        self._owed, self._reflected, self._expired = _Queue(), _Queue(), _Queue()
-        self._expiring: list[tuple[int, tuple[int, int], _Entry]] = []
-        self._numbered: dict[str, list[_Entry]] = defaultdict(list)
+        self._posted = 0
+        self._owed, self._reflected, self._expired = Queue(), Queue(), Queue()
+        self._expiring: list[tuple[int, tuple[int, int], Entry]] = []
+        self._numbered: dict[str, list[Entry]] = defaultdict(list)
         self._series: set[str] = set()
-        self._awaiting: dict[str, list[_Entry]] = defaultdict(list)  # credits, by a cited number
-        self._credits: dict[int, list[_Entry]] = defaultdict(list)  # by their amount
-        self._guessing: deque[_Entry] = deque()
-        self._spare: list[_Entry] = []  # today's credits to guess with
-        self._advances: deque[_Entry] = deque()
-        self._notes: deque[_Entry] = deque()
+        self._awaiting: dict[str, list[Entry]] = defaultdict(list)  # credits, by a cited number
+        self._credits: dict[int, list[Entry]] = defaultdict(list)  # by their amount
+        self._guessing: deque[Entry] = deque()
+        self._advances: deque[Entry] = deque()
+        self._notes: deque[Entry] = deque()
 
     def post(self, day: int, items: Iterable[Item]) -> None:
         """Each method is tried for all of the day's credits before the next."""
-        self._today = day
+        self.links.today = day
         while self._expiring and self._expiring[0][0] < day:
             debit = heappop(self._expiring)[2]
             self._reflected.take(debit)
@@ -138,13 +74,13 @@ class _Account:
                 self._less_a_charge(credit)
         for credit in sources:
             if credit.open:
-                self._spare.append(credit)
+                self.links.spare.append(credit)
             self._credits[credit.open or -credit.item.amount].append(credit)
         if sources:
             self._revise_guesses()
         self._guess()
 
-    def _enter(self, item: Item) -> list[_Entry]:
+    def _enter(self, item: Item) -> list[Entry]:
         left = abs(item.amount) - item.decided
         shown = min(item.paid, left)
         # A credit note that is shown as used explains an equal paid amount, so no cash need.
@@ -159,7 +95,7 @@ class _Account:
             self._posted += 1
             is_marked = is_reflected or item.settled is not None
             rank = (item.settled or item.day, self._posted)
-            entry = _Entry(item, rank, amount, amount, item.reach, is_reflected=is_reflected)
+            entry = Entry(item, rank, amount, amount, item.reach, is_reflected=is_reflected)
             if item.amount < 0 and is_marked:
                 entry.reach = min(entry.reach, Reach.REFLECTED)
             elif item.amount > 0:
@@ -175,40 +111,40 @@ class _Account:
             self._series.update(references.series_of(references.keys_of(n)[0]) for n in numbers)
         return entries
 
-    def _meet_earlier_credits(self, debit: _Entry) -> None:
+    def _meet_earlier_credits(self, debit: Entry) -> None:
         """An advance finds its document, and a refund what it returns."""
         item = debit.item
         if self._awaiting and not item.is_cash:
             for credit in (one for key in _keys_of(item) for one in self._awaiting.pop(key, ())):
-                self._prove([credit], [debit], Method.REFERENCE)
+                self.links.prove([credit], [debit], Method.REFERENCE)
         if item.is_cash:
             self._refund(debit)
-        for credit in self._credits.get(debit.open, [])[-_CANDIDATES:]:
+        for credit in self._credits.get(debit.open, [])[-CANDIDATES:]:
             if credit.open == debit.open and debit.queue in self._queues(credit):
-                self._prove([credit], [debit], Method.EXACT_AMOUNT)
+                self.links.prove([credit], [debit], Method.EXACT_AMOUNT)
 
-    def _refund(self, refund: _Entry) -> None:
+    def _refund(self, refund: Entry) -> None:
         """It takes unapplied cash first. Cash that bounced opens its documents again."""
         named = self._cited(refund.item)[0] if self._has_references else []
         paid_with = [link.credit for entry in named for link in reversed(entry.links)]
         sources = [entry for entry in named if entry.item.amount < 0] + paid_with
         method = Method.REFERENCE if sources else Method.EXACT_AMOUNT
-        sources = sources or self._credits.get(refund.open, [])[:-_CANDIDATES:-1]
+        sources = sources or self._credits.get(refund.open, [])[:-CANDIDATES:-1]
         sources = [one for one in dict.fromkeys(sources) if one.reach > Reach.REFLECTED]
-        self._prove([credit for credit in sources if credit.unproven], [refund], method)
+        self.links.prove([credit for credit in sources if credit.unproven], [refund], method)
         for credit in sources:
             for link in [link for link in credit.links if not link.debit.item.is_cash]:
                 if refund.open and (link.debit in named or not named):
-                    self._reverse(link)
-                    self._apply(credit, refund, method)
-                    self._apply(credit, link.debit, link.method)
+                    self.links.reverse(link)
+                    self.links.apply(credit, refund, method)
+                    self.links.apply(credit, link.debit, link.method)
 
-    def _cited(self, item: Item) -> tuple[list[_Entry], list[str]]:
+    def _cited(self, item: Item) -> tuple[list[Entry], list[str]]:
         """The entries that it cites, and the numbers that no document has yet."""
         groups = [[key] for key in references.cited_in_reference(item.reference or "")]
         stated = len(groups)
         groups += references.cited_in_memo(f"{item.reference or ''} ; {item.memo or ''}")
-        named: list[_Entry] = []
+        named: list[Entry] = []
         unknown: list[str] = []
         for place, keys in enumerate(groups):
             known = [key for key in keys if key in self._numbered]
@@ -218,7 +154,7 @@ class _Account:
                 unknown += [k for k in keys[:1] if place < stated or not k.isdigit() or len(k) > 11]
         return [one for one in dict.fromkeys(named) if one.item is not item], unknown
 
-    def _by_reference(self, credit: _Entry) -> None:
+    def _by_reference(self, credit: Entry) -> None:
         if not (credit.item.reference or credit.item.memo):
             return
         named, unknown = self._cited(credit.item)
@@ -226,14 +162,14 @@ class _Account:
         if credit.reach < Reach.NAMED:
             debits = [one for one in debits if one.is_reflected or one.item.settled]
         for debit in debits:
-            self._reopen_guesses(debit)
+            self.links.reopen_guesses(debit)
         same = [debit for debit in debits if debit.unproven == credit.open]
         notes = [one for one in named if one.item.amount < 0 and one.reach >= Reach.NAMED]
         before = credit.open
         if same and not notes:
-            self._prove([credit], same[:1], Method.REFERENCE)
+            self.links.prove([credit], same[:1], Method.REFERENCE)
         else:
-            self._prove([*notes, credit], debits, Method.REFERENCE)
+            self.links.prove([*notes, credit], debits, Method.REFERENCE)
         if credit.item.is_cash:
             for debit in debits:
                 self._note_charge(debit, credit)
@@ -247,24 +183,24 @@ class _Account:
             for key in unknown:
                 self._awaiting[key].append(credit)
 
-    def _queues(self, credit: _Entry) -> list[_Queue]:
+    def _queues(self, credit: Entry) -> list[Queue]:
         """What the ledger shows as paid goes first, so that no cash is taken off twice."""
         if credit.reach < Reach.EXACT:
             return [self._reflected] if credit.reach == Reach.REFLECTED else []
         return [self._reflected, self._owed] if credit.item.is_cash else [self._owed]
 
-    def _by_amount(self, credit: _Entry) -> None:
+    def _by_amount(self, credit: Entry) -> None:
         for queue in self._queues(credit) if credit.open else ():
             if same := queue.by_amount.get(credit.open):
-                self._prove([credit], same[:1], Method.EXACT_AMOUNT)
+                self.links.prove([credit], same[:1], Method.EXACT_AMOUNT)
             elif queue is self._reflected:
                 self._sum_in(queue, [credit])
             elif rest := [d for d in queue.unfilled[:1] if d.open == credit.open]:
-                self._apply(credit, rest[0], Method.EXACT_AMOUNT)
+                self.links.apply(credit, rest[0], Method.EXACT_AMOUNT)
             if not credit.open:
                 return
 
-    def _by_sum(self, credit: _Entry) -> bool:
+    def _by_sum(self, credit: Entry) -> bool:
         """Alone, or together with credit notes and payments whose own use is not proven."""
         if not credit.open or credit.reach < Reach.EXACT:
             return True
@@ -273,7 +209,7 @@ class _Account:
         groups = [[], *([notes] if len(notes) > 1 else []), *([one] for one in loose[:-3:-1])]
         return any(self._sum_in(self._owed, [*others, credit]) for others in groups)
 
-    def _sum_in(self, queue: _Queue, sources: list[_Entry]) -> bool:
+    def _sum_in(self, queue: Queue, sources: list[Entry]) -> bool:
         target = sum(credit.unproven for credit in sources)
         debits = queue.candidates(target, max(credit.item.day for credit in sources))
         amounts = tuple(debit.unproven for debit in debits)
@@ -282,28 +218,29 @@ class _Account:
                 return False
             debits = [debit for debit in debits if debit.open]
             for at in (found := find_sum(tuple(debit.open for debit in debits), target)):
-                self._apply(sources[0], debits[at], Method.EXACT_SUM)
+                self.links.apply(sources[0], debits[at], Method.EXACT_SUM)
             return bool(found)
         found = find_sum(amounts, target)
-        self._prove(sources if found else [], [debits[at] for at in found], Method.EXACT_SUM)
+        self.links.prove(sources if found else [], [debits[at] for at in found], Method.EXACT_SUM)
         return bool(found)
 
-    def _cleared_late(self, cash: _Entry) -> bool:
+    def _cleared_late(self, cash: Entry) -> bool:
         """It fits nothing open, but a document that was lately marked settled."""
         for debit in self._expired.by_amount.get(cash.open, [])[-1:]:
-            if self._today - (debit.item.settled or 0) <= _CLEARING_DAYS:
-                self._prove([cash], [debit], Method.EXACT_AMOUNT)
+            if self.links.today - (debit.item.settled or 0) <= _CLEARING_DAYS:
+                self.links.prove([cash], [debit], Method.EXACT_AMOUNT)
         return not cash.open
 
-    def _less_a_charge(self, cash: _Entry) -> None:
+    def _less_a_charge(self, cash: Entry) -> None:
         """One document, or the oldest ones, less a whole sum that a bank may have kept."""
-        debits = self._owed.candidates(cash.open, self._today)
+        debits = self._owed.candidates(cash.open, self.links.today)
         reached = bisect_left(list(accumulate(one.unproven for one in debits)), cash.open)
         for group in filter(None, (*([one] for one in debits), debits[: reached + 1])):
             short = sum(one.unproven for one in group) - cash.open
             last = group[-1]
             if short % 50 == 0 and looks_like_charge(short, last.unproven, self._largest_charge):
-                self._prove([cash], group, Method.EXACT_SUM if group[1:] else Method.EXACT_AMOUNT)
+                method = Method.EXACT_SUM if group[1:] else Method.EXACT_AMOUNT
+                self.links.prove([cash], group, method)
                 self._note_charge(last, cash)
                 return
 
@@ -315,92 +252,39 @@ class _Account:
 
     def _guess(self) -> None:
         """Oldest first. What is left of a credit waits for later documents, if it may."""
-        for credit in self._spare:
+        for credit in self.links.spare:
             if credit.reach == Reach.ANY:
                 (self._advances if credit.item.is_cash else self._notes).append(credit)
             else:
                 self._fill_oldest(credit)
-        self._spare.clear()
+        self.links.spare.clear()
         for waiting in (self._notes, self._advances):
             while waiting and not self._fill_oldest(waiting[0]):
                 waiting.popleft()
         guessing = dict.fromkeys(self._guessing)
         self._guessing = deque(one for one in guessing if one.unproven > one.open)
         while len(self._guessing) > _REVISABLE:
-            for link in self._guessing.popleft().links:
-                if link.is_revisable:
-                    link.is_revisable = False
-                    self._change(link, 0, -link.amount)
+            self.links.fix_guesses(self._guessing.popleft())
 
-    def _fill_oldest(self, credit: _Entry) -> int:
+    def _fill_oldest(self, credit: Entry) -> int:
         """Returns what is left of the credit."""
         for queue in self._queues(credit):
             may_guess = queue is self._reflected or credit.reach >= Reach.ISSUED
             while may_guess and credit.open and queue.unfilled:
                 if queue.unfilled[0].item.day > credit.item.day and credit.reach < Reach.ANY:
                     break
-                self._apply(credit, queue.unfilled[0], Method.OLDEST_FIRST, is_revisable=True)
+                self.links.apply(credit, queue.unfilled[0], Method.OLDEST_FIRST, is_revisable=True)
                 self._guessing.append(credit)
         return credit.open
 
-    def _prove(self, sources: list[_Entry], debits: list[_Entry], method: Method) -> None:
-        """Apply `sources` to `debits` in order, and reverse the guesses that are in the way."""
-        queue = deque(debit for debit in debits if debit.unproven)
-        for credit in sources:
-            while credit.unproven and queue:
-                debit = queue[0]
-                amount = min(credit.unproven, debit.unproven)
-                for entry in (credit, debit):
-                    for link in entry.links[::-1] if entry.open < amount else ():
-                        if link.is_revisable and entry.open < amount:
-                            self._reverse(link)
-                self._apply(credit, debit, method)
-                if not debit.unproven:
-                    queue.popleft()
-
-    def _reopen_guesses(self, debit: _Entry) -> None:
-        """A reference outweighs a guess of any age."""
-        for link in debit.links:
-            if link.method is Method.OLDEST_FIRST and not link.is_revisable:
-                link.is_revisable = True
-                self._change(link, 0, link.amount)
-
-    def _note_charge(self, debit: _Entry, cash: _Entry) -> None:
+    def _note_charge(self, debit: Entry, cash: Entry) -> None:
         """No guess fills such a shortfall: it waits for a person."""
         is_short = looks_like_charge(debit.unproven, debit.item.amount, self._largest_charge)
         if is_short and debit.queue is self._owed and debit.open == debit.unproven:
             self._owed.take(debit)
             debit.is_charge = True
             self._owed.put(debit)
-            self.shortfalls[debit.item.row_id, cash.item.row_id, self._today] = debit.open
-
-    def _apply(
-        self, credit: _Entry, debit: _Entry, method: Method, *, is_revisable: bool = False
-    ) -> None:
-        if amount := min(credit.open, debit.open):
-            link = _Link(credit, debit, amount, method, is_revisable)
-            credit.links.append(link)
-            debit.links.append(link)
-            self._change(link, -amount, 0 if is_revisable else -amount)
-
-    def _reverse(self, link: _Link) -> None:
-        link.credit.links.remove(link)
-        link.debit.links.remove(link)
-        self._change(link, link.amount, 0 if link.is_revisable else link.amount)
-        self._spare.append(link.credit)
-
-    def _change(self, link: _Link, open_by: int, unproven_by: int) -> None:
-        credit, debit = link.credit, link.debit
-        if debit.queue:
-            debit.queue.take(debit)
-        for entry in (credit, debit):
-            entry.open += open_by
-            entry.unproven += unproven_by
-        if debit.queue:
-            debit.queue.put(debit)
-        if open_by:
-            rows = (debit.item.row_id, credit.item.row_id)
-            self.allocated[*rows, self._today, link.method, debit.is_reflected] -= open_by
+            self.shortfalls[debit.item.row_id, cash.item.row_id, self.links.today] = debit.open
 
 
 def _keys_of(item: Item) -> list[str]:

@@ -3,49 +3,42 @@
 -- name: by_account
 -- Each movement under its account at the bank. A row that only the books have goes to the one
 -- account that fits its entity and last digits, or else to a row with no account.
-WITH keyed AS (
+WITH origins AS (
     SELECT
-        *,
-        if(ledger = 'receipts', 1, -1) AS inward,
-        nullif(regexp_replace(own_account, if(bank_row_id IS NULL, '^1002[.\d]{0,6}\b|\D', '\D'), '', 'g'), '') AS digits,
-        concat_ws('|', currency, coalesce(digits, own_account, entity)) AS own_key
+        own_account, entity, currency, bank_row_id IS NOT NULL AS is_at_bank, count(*) AS size, min(bank_date) AS first_day,
+        nullif(regexp_replace(own_account, if(is_at_bank, '\D', '^1002[.\d]{0,6}\b|\D'), '', 'g'), '') AS digits,
+        concat_ws('|', currency, coalesce(digits, own_account, entity)) AS own_key,
+        (own_account, entity, currency, is_at_bank) AS origin
     FROM reports.cash
+    GROUP BY own_account, entity, currency, is_at_bank
 ),
 
 accounts AS (
     SELECT
-        own_key, currency, min(digits) AS digits, min(own_account) AS own_account,
-        mode(entity ORDER BY entity) AS entity, min(bank_date) AS first_day
-    FROM keyed
-    WHERE bank_row_id IS NOT NULL
+        own_key, currency, min(digits) AS digits, min(own_account) AS own_account, min(first_day) AS first_day,
+        any_value(entity ORDER BY of_entity DESC, entity) AS entity
+    FROM (SELECT *, sum(size) OVER (PARTITION BY own_key, entity) AS of_entity FROM origins WHERE is_at_bank)
     GROUP BY own_key, currency
 ),
 
 fitting AS (
     SELECT
-        one.row_id,
-        if(count(*) = 1, min(account.own_key), NULL) AS own_key,
+        origin,
+        if(count(*) = 1, min(account.own_key), concat('?', one.currency, one.entity)) AS account_key,
+        if(count(*) = 1, min(account.own_account), NULL) AS own_account,
+        if(count(*) = 1, min(account.entity), one.entity) AS entity,
         min(account.first_day) AS first_day
-    FROM keyed AS one
-    JOIN accounts AS account
-        ON account.currency = one.currency
-        AND coalesce(account.entity = one.entity, true)
-        AND coalesce(right(account.digits, 4) = right(one.digits, 4), true)
-    WHERE one.bank_row_id IS NULL
-    GROUP BY one.row_id
-    UNION ALL
-    SELECT row_id, own_key, first_day FROM keyed JOIN accounts USING (own_key) WHERE bank_row_id IS NOT NULL
+    FROM origins AS one
+    JOIN accounts AS account ON account.currency = one.currency AND if(
+        is_at_bank, account.own_key = one.own_key,
+        coalesce(account.entity = one.entity, true) AND coalesce(right(account.digits, 4) = right(one.digits, 4), true)
+    )
+    GROUP BY origin, one.currency, one.entity
 )
 
-SELECT
-    one.* EXCLUDE (own_key, own_account, entity),
-    coalesce(fitting.own_key, concat('?', one.currency, one.entity)) AS account_key,
-    account.own_account,
-    if(fitting.own_key IS NULL, one.entity, account.entity) AS entity,
-    fitting.first_day
-FROM keyed AS one
-JOIN fitting USING (row_id)
-LEFT JOIN accounts AS account ON account.own_key = fitting.own_key
+SELECT cash.* EXCLUDE (own_account, entity), if(ledger = 'receipts', 1, -1) AS inward, fitting.* EXCLUDE (origin)
+FROM reports.cash
+JOIN fitting ON origin IS NOT DISTINCT FROM (cash.own_account, cash.entity, currency, bank_row_id IS NOT NULL)
 
 -- name: outstanding
 -- What only one side has, from one day until another. The books' rows from before the first

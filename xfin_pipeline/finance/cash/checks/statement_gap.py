@@ -6,7 +6,7 @@ from pydantic import Field
 
 from xfin_pipeline.domain.findings import RiskType
 from xfin_pipeline.i18n import N_
-from xfin_pipeline.rules.templates.base import BuiltIn, Check, Template
+from xfin_pipeline.rules.templates.base import BY_ROW, BuiltIn, Check, Template
 
 
 class StatementGap(Template):
@@ -22,6 +22,7 @@ class StatementGap(Template):
             RiskType.ABNORMAL_PAYMENT,
             self.ledger,
             object_type="account",
+            reach=BY_ROW,
             reasons=N_(
                 "Between {closed_on} and {day}, the balance of account {account} changed by "
                 "{missing} {currency} with no line to show for it."

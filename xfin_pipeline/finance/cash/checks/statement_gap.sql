@@ -11,5 +11,4 @@ SELECT
     cash.follows_statement_of AS closed_on,
     cash.bank_carried AS missing
 FROM checked AS line
-JOIN reports.cash AS cash ON cash.bank_row_id = line.row_id
-WHERE cash.follows_statement_of IS NOT NULL AND cash.bank_carried <> 0
+JOIN statement_gaps AS cash ON cash.bank_row_id = line.row_id

@@ -2,16 +2,19 @@
 
 -- name: lines
 -- What a finding may tell of the claim lines that the reader sees. A report's line gives access to it.
-SELECT
-    row_id, amount, submitted_date, ${is_report} AS is_report,
-    lower(concat_ws(' ', claim_id, merchant, employee_id, employee_name, invoice_no)) AS words
-FROM ${claims}
-WHERE ${is_visible}
+WITH near_claims AS MATERIALIZED (
+    SELECT row_id, entity, employee_id, employee_name, claim_id, merchant, invoice_no, amount, submitted_date, source_file
+    FROM ${near_claims}
+)
 
--- name: claims_in_findings
-SELECT row_id, entity, employee_id, employee_name, claim_id, merchant, invoice_no, amount, submitted_date
-FROM ledger.claims
-SEMI JOIN risk.finding_rows USING (row_id)
+SELECT
+    row_id, amount, submitted_date, coalesce(is_report, false) AS is_report,
+    lower(concat_ws(' ', claim_id, merchant, line.employee_id, line.employee_name, invoice_no)) AS words
+FROM near_claims AS line
+JOIN (FROM (${circle}) WHERE is_claimant AND (${is_visible})) AS person
+    ON (person.entity, person.employee_id, person.employee_name)
+    IS NOT DISTINCT FROM (line.entity, line.employee_id, line.employee_name)
+WHERE row_id IN (SELECT row_id FROM risk.finding_rows)
 
 -- name: findings
 -- The amount and date of one that holds other people's lines would tell of those, so the reader's own lines stand in.

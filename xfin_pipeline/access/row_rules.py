@@ -2,10 +2,17 @@
 
 from collections.abc import Callable, Iterable
 
-from xfin_pipeline.access.staff import NO_ENTITY, PEOPLE, Condition, claims_where, staff_where
+from xfin_pipeline.access.staff import (
+    NEAR_CLAIMS,
+    NO_ENTITY,
+    Condition,
+    circle_sql,
+    claims_where,
+    staff_where,
+)
 from xfin_pipeline.domain.roles import Actor, Permission, RowRule
 from xfin_pipeline.domain.serialization import to_json
-from xfin_pipeline.stores.warehouse.memo import remembered_table
+from xfin_pipeline.stores.warehouse.memo import once_a_generation
 from xfin_pipeline.stores.warehouse.query import Db, SqlFile
 
 _AS_SEEN = SqlFile(__package__, "as_seen")
@@ -64,24 +71,24 @@ def findings_as_seen(actor: Actor, findings: str, lines: str = "", of_lines: str
     """
     if actor.may(Permission.SEE_LEDGERS):
         return findings
-    lines = lines or f"({_lines(actor, 'ledger.claims')[0]})"
+    lines = lines or f"({_lines_sql(actor)})"
     return f"(\n{_AS_SEEN('findings', findings=findings, lines=lines, of_lines=of_lines)})"
 
 
 def finding_lines(db: Db, actor: Actor) -> str:
-    """The name of a view of the stored findings' claim lines that an approver sees.
-
-    Only the first reader of a generation scans the claims.
-    """
-    claims = remembered_table(db, "claims_in_findings", _AS_SEEN("claims_in_findings"))
-    sql, viewer = _lines(actor, claims, remembered_table(db, "all_people", PEOPLE))
-    return remembered_table(db, "finding_lines", sql, **viewer)
+    """The name of a view of the stored findings' claim lines that an approver sees."""
+    db.register("finding_lines", _finding_lines(db, actor))
+    return "finding_lines"
 
 
-def _lines(actor: Actor, claims: str, people: str | None = None) -> Condition:
-    is_visible, viewer = claims_where(actor, _circle_flag(actor), people)
-    is_report = claims_where(actor, "is_report", people)[0]
-    return _AS_SEEN("lines", claims=claims, is_visible=is_visible, is_report=is_report), viewer
+@once_a_generation
+def _finding_lines(db: Db, actor: Actor) -> object:
+    return db.sql(_lines_sql(actor), params=visible_claims(actor)[1]).to_arrow_table()
+
+
+def _lines_sql(actor: Actor) -> str:
+    circle, is_visible = circle_sql("near_claims"), _circle_flag(actor)
+    return _AS_SEEN("lines", near_claims=NEAR_CLAIMS, circle=circle, is_visible=is_visible)
 
 
 def row_access(

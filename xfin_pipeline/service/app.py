@@ -137,7 +137,7 @@ def run_service(home: Home, service: ASGIApp, listeners: list[socket.socket]) ->
 
 @contextmanager
 def preloading_names(home: Home) -> Iterator[None]:
-    """Load the names and the pages' figures now, and each new generation's in the background."""
+    """Open the generation and load its names now, and each new one in the background."""
     loaded, stop = published_path(home), Event()
     _preload(home, warm_up_pages, warm_up)
     reader = Thread(target=_preload_each_generation, args=(home, loaded, stop))

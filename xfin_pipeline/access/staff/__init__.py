@@ -18,28 +18,43 @@ NO_ENTITY = "-"  # stands for the company whose rows state no entity, also in pe
 
 Condition = tuple[str, dict[str, object]]  # SQL, and its named parameters
 
-_PEOPLE = read_sql(__package__, "people")
-PEOPLE = _PEOPLE.format(among="true")
+# A claim that was submitted here without an entity is no sign of a second company.
+_IS_IMPORTED = "entity IS NOT NULL OR source_file NOT LIKE 'BX-%.parquet'"
 _KNOWN_AS = "coalesce(employee_id, employee_name)"
-_NEAR_VIEWER = (
-    f"(employee_id = $viewer OR {_KNOWN_AS} IN (SELECT unnest([employee_id, name]) "
-    "FROM ledger.employees WHERE $viewer IN (employee_id, manager_id)))"
+
+
+def _people(claims: str) -> str:
+    return read_sql(__package__, "people").format(claims=claims, is_imported=_IS_IMPORTED)
+
+
+def _claims_of(names: str) -> str:
+    """What to write after FROM for the claims under the numbers or names that a SELECT gives."""
+    return f"ledger.claims WHERE {_KNOWN_AS} IN ({names})"
+
+
+def circle_sql(claims: str) -> str:
+    """The rows of circle.sql. `claims` must hold all of `NEAR_CLAIMS`."""
+    return read_sql(__package__, "circle").format(people=_people(claims))
+
+
+PEOPLE = _people("ledger.claims")
+NEAR_CLAIMS = _claims_of(
+    "SELECT $viewer::VARCHAR UNION ALL SELECT unnest([employee_id, name]) FROM ledger.employees "
+    "WHERE $viewer IN (employee_id, manager_id)"
 )
-_CIRCLE = read_sql(__package__, "circle").format(people=_PEOPLE.format(among=_NEAR_VIEWER))
+_CIRCLE = circle_sql(NEAR_CLAIMS)
 # The rows of PEOPLE that are needed to tell who has one of the keys in the list `$keys`.
 _NUMBERS = (
     "SELECT unnest([key, regexp_replace(key, '@[^@]*$', '')]) FROM unnest($keys) AS keys (key)"
 )
-PEOPLE_WITH_KEYS = _PEOPLE.format(
-    among=f"{_KNOWN_AS} IN ({_NUMBERS} UNION ALL "
-    f"SELECT name FROM ledger.employees WHERE employee_id IN ({_NUMBERS}))"
-)
+_NAMES = f"SELECT name FROM ledger.employees WHERE employee_id IN ({_NUMBERS})"
+PEOPLE_WITH_KEYS = _people(_claims_of(f"{_NUMBERS} UNION ALL {_NAMES}"))
 
 
 def from_staff_list(column: str) -> str:
     """A join that gives claims `listed_<column>`. Only those who lack their own are looked up."""
     lacking = f"SELECT {_KNOWN_AS} FROM ledger.claims WHERE {column} IS NULL"
-    people = _PEOPLE.format(among=f"{_KNOWN_AS} IN ({lacking} AND EXISTS (FROM ledger.employees))")
+    people = _people(_claims_of(f"{lacking} AND EXISTS (FROM ledger.employees)"))
     return f"""LEFT JOIN (
     SELECT (entity, employee_id, employee_name) AS {column}_of,
         {column.removeprefix("employee_")} AS listed_{column}
@@ -70,14 +85,10 @@ class Circle:
         return self.candidates[0] if len(self.candidates) == 1 else None
 
 
-def claims_where(actor: Actor, flag: str, people: str | None = None) -> Condition:
-    """A condition on `ledger.claims`: that the claimant's row of circle.sql meets `flag`.
-
-    `people` names a table of `PEOPLE`, if there is one.
-    """
-    circle = read_sql(__package__, "circle").format(people=f"FROM {people}") if people else _CIRCLE
+def claims_where(actor: Actor, flag: str) -> Condition:
+    """A condition on `ledger.claims`: that the claimant's row of circle.sql meets `flag`."""
     claimant = "(entity, employee_id, employee_name)"
-    chosen = f"SELECT {claimant} FROM ({circle}) WHERE is_claimant AND ({flag})"
+    chosen = f"SELECT {claimant} FROM ({_CIRCLE}) WHERE is_claimant AND ({flag})"
     viewer: dict[str, object] = {"viewer": actor.employee_id, "viewer_entity": actor.entity}
     return f"coalesce({claimant} IN ({chosen}), false)", viewer
 

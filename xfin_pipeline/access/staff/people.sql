@@ -1,22 +1,17 @@
 -- Who is who. A person is a staff number within an entity, which is called `firm` here.
 -- One row for each entry of the staff list, and for each way in which claims name a claimant.
 -- `analysis.claims` stores this in the warehouse, where DuckDB 1.x must run it: it has no if().
-WITH claims AS NOT MATERIALIZED (
-    -- A claim that was submitted here without an entity is no sign of a second company.
-    SELECT *, entity IS NOT NULL OR source_file NOT LIKE 'BX-%.parquet' AS is_imported FROM ledger.claims
-),
-
-is_group AS (
+WITH is_group AS (
     SELECT
-        (SELECT count(DISTINCT coalesce(entity, '-')) FROM claims WHERE is_imported) > 1
+        (SELECT count(DISTINCT coalesce(entity, '-')) FROM ledger.claims WHERE {is_imported}) > 1
         OR (SELECT count(DISTINCT coalesce(entity, '-')) FROM ledger.employees) > 1
 ),
 
 lines AS MATERIALIZED (
     SELECT *, row_number() OVER () AS line, coalesce(employee_id, employee_name) AS known_as
     FROM (
-        SELECT entity, employee_id, employee_name, bool_or(is_imported) AS is_imported
-        FROM claims WHERE {among} GROUP BY ALL
+        SELECT entity, employee_id, employee_name, bool_or({is_imported}) AS is_imported
+        FROM {claims} GROUP BY ALL
     )
 ),
 

@@ -25,7 +25,8 @@ from xfin_pipeline.catalog.publishing import open_writer, publish
 from xfin_pipeline.catalog.registry import datasets, ledgers
 from xfin_pipeline.domain.errors import XfinError
 from xfin_pipeline.finance.cash.books import facts_of, store_books
-from xfin_pipeline.finance.cash.decisions import hold_cash
+from xfin_pipeline.finance.cash.decisions import correct_kind, hold_cash
+from xfin_pipeline.finance.cash.kinds import CashKind
 from xfin_pipeline.finance.invoices.intake import add_document
 from xfin_pipeline.finance.invoices.ledger_feed import apply_readings
 from xfin_pipeline.finance.parties.decisions import merge_parties
@@ -54,6 +55,7 @@ RULES = {
     *("overpaid", "overdue-receivable"),
 }
 RESULTS = [n for n in datasets() if n.startswith(("risk.", "reports.")) and n != "risk.rules"]
+RESULTS += ["meta.worklist"]
 
 
 def contents(db, tables):
@@ -88,12 +90,14 @@ class Company:
 
     def imports_rows(self, ledger=None, count=4, times=1):
         ledger = ledger or self.random.choice(self.ledgers[:2])
-        rows = self.books.rows(ledger, count)
+        self.imports_file(ledger, self.books.rows(ledger, count) * times)
+
+    def imports_file(self, ledger, rows):
         path = self.folder / f"{ledger}-{self.random.random()}.csv"
         with path.open("w", newline="", encoding="utf-8") as file:
             writer = csv.DictWriter(file, rows[0])
             writer.writeheader()
-            writer.writerows(rows * times)
+            writer.writerows(rows)
         is_list = ledger == "payables" and self.random.random() < 0.15
         options = ImportOptions(snapshot=self.books.today if is_list else None)
         self.imports.append(request_import(self.home, FIRST_ADMIN, ledger, path, options).import_id)
@@ -101,6 +105,17 @@ class Company:
     def imports_each_ledger(self):
         for ledger in self.ledgers:
             self.imports_rows(ledger, 3)
+
+    def imports_a_statement(self):
+        """Of two payments that the books have too, and of one that they lack."""
+        paid = self.books.rows("payments", 3)[:3]
+        self.imports_file("payments", paid[1:])
+        rows, balance = [], 10**6
+        for row in sorted(paid, key=lambda row: row["paid_date"]):
+            balance -= (debit := abs(row["amount"]))
+            where = {"date": row["paid_date"], "counterparty": row["counterparty"]}
+            rows.append(where | {"debit": debit, "credit": "", "balance": balance})
+        self.imports_file("bank", rows)
 
     def imports_a_list(self):
         self.imports_rows(self.random.choice(["employees", "rates"]), 1)
@@ -140,6 +155,7 @@ class Company:
         )
         if cash:
             hold_cash(self.home, FIRST_ADMIN, self.random.choice(cash)[0])
+            correct_kind(self.home, FIRST_ADMIN, self.random.choice(cash)[0], CashKind.LOAN)
             kept, *others = self.books.vendors[2:]
             merge_parties(self.home, FIRST_ADMIN, kept, [self.random.choice(others)])
 
@@ -175,7 +191,7 @@ def test_every_change_gives_what_a_full_pass_gives(home, tmp_path, monkeypatch, 
     events = [company.imports_rows, company.undoes_an_import]
     events += [company.imports_a_list, company.imports_a_doubled_file, company.changes_a_rule]
     events += [company.decides, company.runs_an_earlier_day]
-    events += [company.reads_an_original] * (kind == "claims")
+    events += [company.reads_an_original if kind == "claims" else company.imports_a_statement]
     company.random.shuffle(events)
     for event in (company.waits, company.imports_each_ledger, *events):
         try:
@@ -324,6 +340,20 @@ def test_evidence_from_beyond_the_reach_has_its_amount(patrolled):
     assert again() == {"void-invoice-claimed": 1}
     amounts = db.execute("SELECT amount_seen FROM risk.finding_rows ORDER BY 1").fetchall()
     assert amounts == [(-100,), (100,), (100,)]
+
+
+def test_evidence_follows_a_red_invoice_whose_lines_change_and_keep_their_total(patrolled):
+    db, rules, again = patrolled
+    rules[:] = [rule("void-invoice-claimed")]
+    remark = {"remark": "对应正数发票号码:12345678"}
+    reds = [invoice("12345679", n, row_id=f"red{-n}", extra=remark) for n in (-30, -70)]
+    load(db, [*reds, claim("New", invoice_no="12345678")])
+    again()
+    with changes.recording(db, "invoices", "amount < 0"):
+        db.execute("UPDATE stored.invoices SET amount = -100 - amount WHERE amount < 0")
+    again()
+    seen = "SELECT row_id, amount_seen FROM risk.finding_rows WHERE ledger = 'invoices'"
+    assert db.execute(seen).fetchall() == [("red30", -70)]
 
 
 def test_the_digit_test_can_go_back_to_an_earlier_day():

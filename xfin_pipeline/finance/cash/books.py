@@ -1,15 +1,16 @@
 """Builds the books from the ledgers: parties, cash, items, allocations and balances.
 
-These tables hold all of history, and follow from the ledgers and people's decisions alone.
+These tables hold all of history, and follow from the ledgers and people's decisions alone. Whose
+each row is, and which two rows are the same cash, is worked out for all rows, since any may bear on
+any other. After that no party bears on another, so only the changed parties' rows are made again.
 """
 
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import groupby
 from typing import Any
 
 from sqlalchemy import select
@@ -17,11 +18,9 @@ from sqlalchemy import select
 from xfin_pipeline.catalog.changes import release
 from xfin_pipeline.catalog.dataset import UNCHANGED, BuildContext, Metadata
 from xfin_pipeline.catalog.words import plain_word
-from xfin_pipeline.finance.cash.allocation import allocate
-from xfin_pipeline.finance.cash.charges import largest_charge
-from xfin_pipeline.finance.cash.decided import DecidedAllocations, Decisions, load_decisions
-from xfin_pipeline.finance.cash.items import Allocation, Item, Reach
-from xfin_pipeline.finance.cash.movements import store_movements
+from xfin_pipeline.finance.cash.decided import Decisions, load_decisions
+from xfin_pipeline.finance.cash.movements import find_movements, store_cash
+from xfin_pipeline.finance.cash.postings import store_allocations
 from xfin_pipeline.finance.cash.terms import read_terms
 from xfin_pipeline.finance.parties.identity import store_parties
 from xfin_pipeline.ingest.plan import ReadPlan
@@ -29,19 +28,21 @@ from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.state.session import reading
 from xfin_pipeline.stores.state.tables.books import BookDecision
 from xfin_pipeline.stores.state.tables.imports import ImportRecord
-from xfin_pipeline.stores.warehouse.query import Db, SqlFile, fetch_rows, fetch_value, load_table
+from xfin_pipeline.stores.warehouse.query import Db, SqlFile, fetch_value, load_table
 from xfin_pipeline.stores.warehouse.spec import sql_text
 
 CASH_LEDGER = {"receivables": "receipts", "payables": "payments"}
 TRADE_LEDGERS = tuple(f"ledger.{name}" for pair in CASH_LEDGER.items() for name in pair)
-BUILT = ("parties", "cash", "items", "allocations", "item_balances")
+BUILT = (
+    *(f"reports.{name}" for name in ("parties", "cash", "items", "allocations", "item_balances")),
+    *("meta.worklist", "meta.books"),
+)
 
 _SQL = SqlFile(__package__, "books")
 _ONE_DOCUMENT = (
     "ledger, entity, currency, party_key, document_key, invoice_key, issue_date, due_date, "
     "bills.settled_date"
 )
-_BATCH = 50_000  # about so many items are in memory at a time, in whole accounts
 # Columns that imports keep in `extra`, by their headers.
 _IN_EXTRA = {
     "memo": "摘要|附言|用途|备注|事由|说明|memo|description|narrati|details|particulars"
@@ -92,23 +93,26 @@ def build_books(run: BuildContext) -> Metadata:
     db, facts = run.db, facts_of(run.home)
     rows = db.execute(_SQL("fingerprints")).fetchall()
     signature = hashlib.sha256(repr((release(), rows, facts)).encode()).hexdigest()
-    if fetch_value(db, "SELECT ? IN (FROM meta.books)", [signature]):
+    if run.log.is_full:
+        db.execute("DELETE FROM meta.books")
+    elif fetch_value(db, "SELECT ? IN (SELECT signature FROM meta.books)", [signature]):
         return UNCHANGED
     # Python's part of the work needs room too. A failed run closes the connection.
     limit = run.home.settings.memory_limit
     db.execute("SET memory_limit = ?", [re.sub(r"[\d.]+", lambda n: f"{float(n[0]) * 0.6}", limit)])
     store_books(db, facts)
     db.execute("SET memory_limit = ?", [limit])
-    db.execute("INSERT INTO meta.books VALUES (?)", [signature])
+    db.execute("INSERT INTO meta.books (signature) VALUES (?)", [signature])
     by_method = "SELECT method, count(*) FROM reports.allocations GROUP BY ALL ORDER BY ALL"
     return {"allocations": dict(db.execute(by_method).fetchall())}
 
 
 def store_books(db: Db, facts: Facts) -> None:
-    """Fill the tables in `BUILT`."""
-    db.execute(";".join(f"DELETE FROM reports.{name}" for name in BUILT if name != "allocations"))
-    if not fetch_value(db, _SQL("has_trade")):
-        db.execute("DELETE FROM reports.allocations; DELETE FROM meta.books")
+    """Bring the tables in `BUILT` up to date. With nothing in `meta.books`, it starts anew."""
+    has_trade = fetch_value(db, _SQL("has_trade"))
+    if not (has_trade and fetch_value(db, "SELECT count(party_key) FROM meta.books")):
+        db.execute(";".join(f"DELETE FROM {table}" for table in BUILT))
+    if not has_trade:
         return
     columns = "import_id TEXT, day DATE, snapshot DATE, is_journal BOOL"
     load_table(db, "import_facts", columns, facts.imports)
@@ -116,11 +120,13 @@ def store_books(db: Db, facts: Facts) -> None:
     bills, cash = _with_extra(db, *CASH_LEDGER), _with_extra(db, *CASH_LEDGER.values())
     db.execute(_SQL("sources", bills=bills, cash=cash))
     store_parties(db, facts.company_names, facts.decisions.get("party", {}))
-    _gather_documents(db)
-    store_movements(db)
-    db.execute(_SQL("items"))
-    _store_allocations(db, facts.decisions)
-    db.execute(_SQL("balances"))
+    _load_terms(db)
+    db.execute(_SQL("bills", document=_ONE_DOCUMENT))
+    find_movements(db)
+    db.execute(_SQL("reached", version=sql_text(release())))
+    store_cash(db)
+    db.execute(_SQL("items", document=_ONE_DOCUMENT))
+    store_allocations(db, facts.decisions)
     db.execute(_SQL("clean_up"))
 
 
@@ -141,29 +147,7 @@ def _with_extra(db: Db, *ledgers: str) -> str:
     return " UNION ALL ".join(selects)
 
 
-def _gather_documents(db: Db) -> None:
+def _load_terms(db: Db) -> None:
     texts = db.execute("SELECT DISTINCT terms FROM bill_rows WHERE due_date IS NULL").fetchall()
     terms = ((text, *read) for (text,) in texts if text and (read := read_terms(text)))
     load_table(db, "read_terms", "terms TEXT, months INT, anchor TEXT, days INT", terms)
-    db.execute(_SQL("documents", document=_ONE_DOCUMENT))
-
-
-def _store_allocations(db: Db, decisions: Decisions) -> None:
-    by_people = DecidedAllocations(fetch_rows(db, _SQL("decided_items")), decisions)
-    load_table(db, "decided", "row_id TEXT, decided LONG, reflected LONG", by_people.taken())
-    accounts = _SQL("accounts", version=sql_text(release()), batch=_BATCH, **Reach.__members__)
-    batches = db.execute(accounts).fetchall()
-    _insert_allocations(db, by_people.allocations)
-    for batch in batches:
-        _insert_allocations(db, _allocate_each(db.execute(_SQL("batch"), batch).fetchall()))
-
-
-def _allocate_each(rows: Sequence[Sequence[Any]]) -> Iterator[Allocation]:
-    for (_account, currency), of_account in groupby(rows, lambda row: row[:2]):
-        yield from allocate([Item(*row[2:]) for row in of_account], largest_charge(currency))
-
-
-def _insert_allocations(db: Db, allocations: Iterable[Allocation]) -> None:
-    columns = "document TEXT, source TEXT, day INT, method TEXT, is_reflected BOOL"
-    load_table(db, "allocated", f"{columns}, cents LONG, shortfall LONG", allocations)
-    db.execute(_SQL("allocations"))

@@ -153,9 +153,32 @@ ITEM_BALANCES = Dataset(
         ),
     ),
 )
+WORKLIST = Dataset(
+    "meta",
+    "worklist",
+    "The items that are open, or are settled without a proof, as the Cash page shows them.",
+    (
+        *(ITEM[0], SIDE, ENTITY, *PARTY, CURRENCY, NUMBERS[1], ITEM[-1]),
+        *(c for c in CASH.columns if c.name in ("memo", "book_row_id", "bank_row_id")),
+        *(
+            Column(name, kind, "As `GET /api/cash` gives it.")
+            for kind, names in {
+                Kind.TEXT: "type status kind number",
+                Kind.DATE: "date open_since",
+                Kind.TOTAL: "amount open_amount guessed_amount paid_amount",
+                Kind.FLAG: "can_settle",
+            }.items()
+            for name in names.split()
+        ),
+        Column("free", Kind.TOTAL, "The part of a document that is not proven to be paid."),
+    ),
+)
 BOOKS_SIGNATURE = Dataset(
     "meta",
     "books",
-    "Digests of what the books were last built from: of the whole, and of each account.",
-    (Column("signature", Kind.TEXT, "The digest.", required=True),),
+    "Digests of what the books were last built from: of the whole, each party and each account.",
+    (
+        Column("signature", Kind.TEXT, "The digest.", required=True),
+        Column("party_key", Kind.TEXT, "Whose it is; null for the whole."),
+    ),
 )

@@ -31,9 +31,13 @@ class DecidedPart:
 def load_decisions(db: Db, decisions: Decisions) -> None:
     """Make the temporary tables through which the build's statements see them."""
     applied, kinds = decisions.get("cash", {}), decisions.get("kind", {})
-    both = [*applied.items(), *decisions.get("write_off", {}).items()]
-    named = {*applied, *(part["row_id"] for _subject, one in both for part in one["parts"])}
-    load_table(db, "decided_rows", "row_id TEXT", ((row_id,) for row_id in named))
+    made = [(topic, *one) for topic, of_topic in decisions.items() for one in of_topic.items()]
+    named = (
+        (row_id, place, repr((topic, subject, detail)))
+        for place, (topic, subject, detail) in enumerate(made)
+        for row_id in (subject, *(part["row_id"] for part in detail.get("parts", ())))
+    )
+    load_table(db, "decided_rows", "row_id TEXT, place INT, decision TEXT", named)
     targets = (
         (row_id, one["parts"][0]["row_id"]) for row_id, one in applied.items() if one["parts"]
     )

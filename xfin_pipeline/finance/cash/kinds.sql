@@ -33,7 +33,7 @@ judged AS (
     SELECT *, CASE
         WHEN is_fee THEN 'fee'
         WHEN party = entity OR (is_internal AND NOT says_trade AND (says_transfer OR NOT has_documents)) THEN 'transfer'
-        WHEN NOT has_documents AND bank_account_key IN (SELECT account FROM lines) THEN 'transfer'
+        WHEN NOT has_documents AND bank_account_key IN (FROM own_accounts) THEN 'transfer'
         WHEN says_trade AND has_own_documents THEN usual_kind
         WHEN regexp_matches(words, '利息|[结付计]息|\binterest\b') AND NOT regexp_matches(words, '本[金息]') THEN 'interest'
         WHEN regexp_matches(words, '借款|拆借|放款|还贷|贷款(发放|本金|归还)|(资金|[短长]期|银行|归还)贷款|还本|\b(loans?|drawdown|principal|credit line|line of credit)\b')

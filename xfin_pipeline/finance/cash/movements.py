@@ -5,15 +5,20 @@ from xfin_pipeline.finance.cash.pairing import Line, pair_lines
 from xfin_pipeline.stores.warehouse.query import Db, SqlFile, load_table, read_sql
 
 _SQL = SqlFile(__package__, "movements")
+_KINDS = read_sql(__package__, "kinds")
 
 
-def store_movements(db: Db) -> None:
-    """Find each row's party and entity, pair the two sides, and give each movement its kind."""
+def find_movements(db: Db) -> None:
+    """Make the table `movements`: find each row's party and entity, and pair the two sides."""
     db.execute(_SQL("lines", name_key=name_key_sql("employee.name")))
-    kinds = read_sql(__package__, "kinds")
-    lines = db.execute(_SQL("lines_to_pair", with_kinds=kinds)).fetchall()
+    lines = db.execute(_SQL("lines_to_pair", with_kinds=_KINDS)).fetchall()
     pairs = pair_lines([Line(*row) for row in lines])
     columns = "book_row_id TEXT, bank_row_id TEXT, book_cents LONG, bank_cents LONG"
     load_table(db, "pairs", columns, pairs)
     db.execute(_SQL("carried"))
-    db.execute(_SQL("cash", with_kinds=kinds))
+    db.execute(_SQL("movements"))
+
+
+def store_cash(db: Db) -> None:
+    """Store the movements of the parties in the table `reached`, each with its kind."""
+    db.execute(_SQL("cash", with_kinds=_KINDS))

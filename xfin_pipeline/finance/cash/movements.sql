@@ -2,6 +2,13 @@
 
 -- name: lines
 CREATE OR REPLACE TEMP TABLE lines AS
+-- A fee that is charged on top has the row number of its entry.
+WITH fees AS (
+    SELECT row_id FROM cash_rows
+    WHERE hash(import_id, source_row) IN (SELECT hash(import_id, source_row) FROM cash_rows GROUP BY ALL HAVING count(*) > 1)
+    QUALIFY row_number() OVER (PARTITION BY import_id, source_file, source_row ORDER BY ledger DESC, abs(amount) DESC, row_id) > 1
+)
+
 SELECT
     line.ledger, row_id, import_id, source_row, currency, paid_date, amount, invoice_no,
     applies_to, bank_account_key, own_account, party.party_key,
@@ -17,14 +24,13 @@ SELECT
     regexp_replace(own_account, '\D', '', 'g') AS account,
     bank_account_key IN (SELECT bank_account_key FROM ledger.employees)
         OR counterparty_key IN (SELECT ${name_key} FROM ledger.employees AS employee) AS is_staff,
-    -- A fee that is charged on top has the row number of its entry.
-    line.ledger = 'payments' AND row_number() OVER (
-        PARTITION BY import_id, line.source_file, source_row ORDER BY line.ledger DESC, abs(amount) DESC
-    ) > 1 AS is_fee
+    line.ledger = 'payments' AND row_id IN (FROM fees) AS is_fee
 FROM cash_rows AS line
 LEFT JOIN known_imports AS known USING (import_id)
 LEFT JOIN reports.parties AS party ON party.name = line.counterparty
 LEFT JOIN reports.parties AS ours ON ours.name = line.entity;
+
+CREATE OR REPLACE TEMP TABLE own_accounts AS SELECT DISTINCT account FROM lines;
 
 -- A line that names no party may have a trader's name among the words, or characters, of its memo.
 UPDATE lines SET party_key = found.party_key
@@ -64,7 +70,7 @@ FROM (
     JOIN (
         SELECT DISTINCT * FROM (
             SELECT ledger AS side, currency, party_key, upper(unnest([doc_id, invoice_no])) AS number
-            FROM documents
+            FROM bills
         ) SEMI JOIN cited USING (number)
         WINDOW same AS (PARTITION BY side, currency, number)
         QUALIFY min(party_key) OVER same = max(party_key) OVER same
@@ -161,39 +167,38 @@ WITH entries AS (
 
 files AS (
     SELECT
-        import_id, account, currency, min(day) AS first_day, max(day) AS last_day,
+        is_bank, import_id, account, currency, min(day) AS first_day, max(day) AS last_day,
         CASE
-            WHEN first_day < last_day THEN sign(arg_max(day, source_row) - arg_min(day, source_row))
+            WHEN arg_max(day, source_row) <> arg_min(day, source_row) THEN sign(arg_max(day, source_row) - arg_min(day, source_row))
             WHEN arg_min(balance - inflow, source_row) + sum(inflow) = arg_max(balance, source_row) THEN 1
             ELSE -1
-        END AS direction
+        END AS direction,
+        -- Numbers sort several times faster than what they stand for.
+        dense_rank() OVER (ORDER BY is_bank, account, currency)::INT AS series,
+        row_number() OVER (ORDER BY first_day, last_day, import_id)::INT AS file
     FROM entries
-    GROUP BY ALL
+    GROUP BY is_bank, import_id, account, currency
 ),
 
 running AS (
     SELECT
         *,
-        row_number() OVER in_order AS place,
-        balance - sum(inflow) OVER in_order AS besides_lines
+        balance - sum(inflow) OVER (PARTITION BY series ORDER BY day, file, source_row * direction) AS besides_lines
     FROM entries
-    JOIN files USING (import_id, account, currency)
-    WINDOW in_order AS (
-        PARTITION BY is_bank, account, currency ORDER BY day, first_day, last_day, import_id, source_row * direction
-    )
+    JOIN files USING (is_bank, import_id, account, currency)
 )
 
 SELECT
     row_id,
     besides_lines - lag(besides_lines, 1, 0) OVER in_order AS amount,
-    if(is_bank AND lag(import_id) OVER in_order <> import_id AND lag(last_day) OVER in_order <= first_day,
+    if(is_bank AND lag(file) OVER in_order <> file AND lag(last_day) OVER in_order <= first_day,
         lag(day) OVER in_order, NULL) AS follows_statement_of
 FROM running
 WHERE balance IS NOT NULL
-WINDOW in_order AS (PARTITION BY is_bank, account, currency ORDER BY place)
+WINDOW in_order AS (PARTITION BY series ORDER BY day, file, source_row * direction)
 
--- name: cash
-CREATE OR REPLACE TEMP VIEW movements AS
+-- name: movements
+CREATE OR REPLACE TEMP TABLE movements AS
 WITH joined AS (
     SELECT
         if(count(*) OVER (PARTITION BY book_row_id) = 1, book_row_id, bank_row_id) AS row_id,
@@ -201,67 +206,71 @@ WITH joined AS (
         row_number() OVER (PARTITION BY book_row_id ORDER BY bank_row_id) = 1 AS leads_book,
         row_number() OVER (PARTITION BY bank_row_id ORDER BY book_row_id) = 1 AS leads_bank
     FROM pairs
-)
-
-SELECT
-    joined.*, book.ledger, book.side, book.currency, book.is_fee OR bank.is_fee AS is_fee,
-    book.is_staff OR bank.is_staff AS is_staff,
-    book.paid_date AS book_date, bank.paid_date AS bank_date,
-    coalesce(bank.entity, book.entity) AS entity,
-    if(bank.party_key IN (SELECT party_key FROM traders), bank.party_key, coalesce(book.party_key, bank.party_key))
-        AS party_key,
-    coalesce(book.doc_id, bank.doc_id) AS doc_id,
-    coalesce(book.invoice_no, bank.invoice_no) AS invoice_no,
-    book.applies_to,
-    nullif(concat_ws(' ', book.memo, nullif(bank.memo, book.memo)), '') AS memo,
-    concat_ws(' ', book.entry_type, bank.entry_type) AS entry_type,
-    coalesce(bank.bank_account_key, book.bank_account_key) AS bank_account_key,
-    coalesce(bank.own_account, book.own_account) AS own_account
-FROM joined
-JOIN lines AS book ON book.row_id = book_row_id
-JOIN lines AS bank ON bank.row_id = bank_row_id
-
-UNION ALL BY NAME
-
-SELECT
-    row_id, ledger, side, currency, is_fee, is_staff, entity, party_key, doc_id, invoice_no, applies_to, memo,
-    entry_type, bank_account_key, own_account, true AS leads_book, true AS leads_bank,
-    if(is_bank, NULL, row_id) AS book_row_id, if(is_bank, row_id, NULL) AS bank_row_id,
-    if(is_bank, NULL, amount) AS book_amount, if(is_bank, amount, NULL) AS bank_amount,
-    if(is_bank, NULL, paid_date) AS book_date, if(is_bank, paid_date, NULL) AS bank_date
-FROM lines
-WHERE row_id NOT IN (SELECT book_row_id FROM pairs UNION ALL SELECT bank_row_id FROM pairs);
-
-INSERT INTO reports.cash BY NAME
-WITH decided AS (
-    SELECT decision.row_id, ledger, entity, party_key
-    FROM decided_documents AS decision
-    JOIN first_lines AS line ON known_as = document_row_id
-    JOIN documents ON documents.row_id = line.row_id
 ),
 
-known AS (
+sided AS (
     SELECT
-        movements.* REPLACE (
-            coalesce(of_book.party_key, of_bank.party_key, movements.party_key) AS party_key,
-            coalesce(of_book.entity, of_bank.entity, movements.entity) AS entity
-        ),
-        coalesce(of_book.ledger, of_bank.ledger) AS decided_side,
-        coalesce(book_amount, bank_amount) AS amount
-    FROM movements
-    LEFT JOIN decided AS of_book ON of_book.row_id = book_row_id
-    LEFT JOIN decided AS of_bank ON of_bank.row_id = bank_row_id
+        joined.*, book.ledger, book.side, book.currency, book.is_fee OR bank.is_fee AS is_fee,
+        book.is_staff OR bank.is_staff AS is_staff,
+        book.paid_date AS book_date, bank.paid_date AS bank_date,
+        coalesce(bank.entity, book.entity) AS entity,
+        if(bank.party_key IN (SELECT party_key FROM traders), bank.party_key, coalesce(book.party_key, bank.party_key))
+            AS party_key,
+        coalesce(book.doc_id, bank.doc_id) AS doc_id,
+        coalesce(book.invoice_no, bank.invoice_no) AS invoice_no,
+        book.applies_to,
+        nullif(concat_ws(' ', book.memo, nullif(bank.memo, book.memo)), '') AS memo,
+        concat_ws(' ', book.entry_type, bank.entry_type) AS entry_type,
+        coalesce(bank.bank_account_key, book.bank_account_key) AS bank_account_key,
+        coalesce(bank.own_account, book.own_account) AS own_account
+    FROM joined
+    JOIN lines AS book ON book.row_id = book_row_id
+    JOIN lines AS bank ON bank.row_id = bank_row_id
+    UNION ALL BY NAME
+    SELECT
+        row_id, ledger, side, currency, is_fee, is_staff, entity, party_key, doc_id, invoice_no, applies_to, memo,
+        entry_type, bank_account_key, own_account, true AS leads_book, true AS leads_bank,
+        if(is_bank, NULL, row_id) AS book_row_id, if(is_bank, row_id, NULL) AS bank_row_id,
+        if(is_bank, NULL, amount) AS book_amount, if(is_bank, amount, NULL) AS bank_amount,
+        if(is_bank, NULL, paid_date) AS book_date, if(is_bank, paid_date, NULL) AS bank_date
+    FROM lines
+    WHERE row_id NOT IN (SELECT book_row_id FROM pairs UNION ALL SELECT bank_row_id FROM pairs)
+),
+
+decided AS (
+    SELECT decision.row_id, ledger, entity, party_key
+    FROM decided_documents AS decision
+    JOIN first_lines ON known_as = document_row_id
 )
 
 SELECT
-    judged.row_id, ledger, entity, currency, party AS counterparty, party_key AS counterparty_key,
-    least(book_date, bank_date) AS paid_date, judged.amount, doc_id, invoice_no, applies_to, memo, own_account, kind,
-    book_row_id, book_date, book_amount, bank_row_id, bank_date, bank_amount,
+    sided.* EXCLUDE (leads_book, leads_bank) REPLACE (
+        coalesce(of_book.party_key, of_bank.party_key, sided.party_key) AS party_key,
+        coalesce(of_book.entity, of_bank.entity, sided.entity) AS entity
+    ),
+    coalesce(of_book.ledger, of_bank.ledger) AS decided_side,
     if(leads_book, in_books.amount, NULL) AS book_carried,
     if(leads_bank, at_bank.amount, NULL) AS bank_carried,
     if(leads_bank, at_bank.follows_statement_of, NULL) AS follows_statement_of
-FROM (${with_kinds}) AS judged
+FROM sided
+LEFT JOIN decided AS of_book ON of_book.row_id = book_row_id
+LEFT JOIN decided AS of_bank ON of_bank.row_id = bank_row_id
 LEFT JOIN carried AS in_books ON in_books.row_id = book_row_id
 LEFT JOIN carried AS at_bank ON at_bank.row_id = bank_row_id;
 
-DROP VIEW movements; DROP TABLE lines; DROP TABLE pairs; DROP TABLE carried
+DROP TABLE lines; DROP TABLE pairs; DROP TABLE carried
+
+-- name: cash
+INSERT INTO reports.cash BY NAME
+WITH known AS (
+    SELECT *, coalesce(book_amount, bank_amount) AS amount FROM movements WHERE coalesce(party_key, '') IN (FROM reached)
+)
+
+SELECT
+    row_id, ledger, entity, currency, party AS counterparty, party_key AS counterparty_key,
+    least(book_date, bank_date) AS paid_date, amount, doc_id, invoice_no, applies_to, memo, own_account, kind,
+    book_row_id, book_date, book_amount, book_carried, bank_row_id, bank_date, bank_amount, bank_carried,
+    follows_statement_of
+FROM (${with_kinds});
+
+DROP TABLE movements

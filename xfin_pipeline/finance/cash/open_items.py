@@ -43,8 +43,8 @@ def _build_in_memory(home: Home, db: Db) -> None:
     if fetch_value(db, "SELECT count(*) FROM meta.books"):
         return
     db.begin()
-    for table in (*(f"reports.{name}" for name in BUILT), "meta.books"):
+    for table in BUILT:
         db.execute(f"DROP VIEW {table}; {datasets()[table].ddl()}")
     store_books(db, facts_of(home))
-    db.execute("INSERT INTO meta.books VALUES ('')")
+    db.execute("INSERT INTO meta.books (signature) VALUES ('')")
     db.commit()

@@ -17,14 +17,22 @@ from xfin_pipeline.domain.roles import Actor, Permission
 from xfin_pipeline.domain.version_tags import Tagged
 from xfin_pipeline.finance.cash.kinds import CashKind
 from xfin_pipeline.finance.cash.open_items import read_books
+from xfin_pipeline.finance.cash.postings import ENTRIES
 from xfin_pipeline.finance.cash.suggestions import Candidate, Part, Suggestion, suggest
 from xfin_pipeline.finance.parties.listing import similar_parties
 from xfin_pipeline.i18n import N_, _
 from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.state.session import reading
 from xfin_pipeline.stores.state.tables.books import BookDecision
-from xfin_pipeline.stores.warehouse.memo import once_a_generation, remembered_table
-from xfin_pipeline.stores.warehouse.query import Db, Row, SqlFile, fetch_rows, load_table
+from xfin_pipeline.stores.warehouse.memo import once_a_generation
+from xfin_pipeline.stores.warehouse.query import (
+    Db,
+    Row,
+    SqlFile,
+    fetch_rows,
+    fetch_value,
+    load_table,
+)
 from xfin_pipeline.stores.warehouse.reader import has_warehouse
 
 View = Literal["waiting", "decided", "all"]
@@ -53,6 +61,11 @@ _ROW_IDS = ("row_id", "book_row_id", "bank_row_id")
 # The columns by which a person names an entry, and those by which a decision does.
 _NAMES = {"items": ("row_id", "doc_id", "invoice_no"), "cash": (*_ROW_IDS, "doc_id")}
 _SUBJECTS = {"items": ("row_id",), "cash": (*_ROW_IDS, "counterparty_key")}
+_PARTS = (
+    "of_row TEXT, row_id TEXT, method TEXT, is_reflected BOOLEAN, applied_on DATE, "
+    "amount DECIMAL(38, 2), number TEXT, counterparty TEXT, counterparty_key TEXT, entity TEXT, "
+    "date DATE, due_date DATE, is_candidate BOOLEAN"
+)
 _ASKED = (
     "of_row TEXT, ledger TEXT, entity TEXT, currency TEXT, is_cash BOOLEAN, "
     "loose DECIMAL(38, 2), parties TEXT[]"
@@ -134,10 +147,7 @@ class CashPage:
 
 
 class Worklist:
-    """The published books, with the decisions that no run has applied yet.
-
-    What can wait for a decision is a small part of the books, so it is kept in memory.
-    """
+    """The published books, with the decisions that no run has applied yet."""
 
     def __init__(self, home: Home, db: Db) -> None:
         self.home, self.db = home, db
@@ -147,8 +157,9 @@ class Worklist:
         self.decisions: dict[str, list[Decision]] = {}  # by subject
         for row in stored:
             self.decisions.setdefault(row["subject"], []).append(Decision(**row))
-        self._statuses = [(row["topic"], row["subject"], _status_after(row)) for row in stored]
-        load_table(db, "decided", "topic TEXT, subject TEXT, status TEXT", self._statuses)
+        statuses = [(row["topic"], row["subject"], _status_after(row)) for row in stored]
+        load_table(db, "decided", "topic TEXT, subject TEXT, status TEXT", statuses)
+        load_table(db, "parts", _PARTS, ())
 
     def page(self, where: CashFilter, limit: int | None, offset: int) -> tuple[list[Entry], int]:
         """Some entries of a view, and how many it has."""
@@ -157,7 +168,7 @@ class Worklist:
             currency = self.home.settings.currency
             rates = reference_rates(currency) | rates_on(self.db, self.home.today(), currency)
             values |= {"currencies": list(rates), "rates": list(map(float, rates.values()))}
-            statement, rows = "waiting", _SQL("decided", entries=self._loose_or_held())
+            statement, rows = "waiting", _SQL("decided", entries=self._waiting_or_held())
         elif where.view == "decided":
             entries = self._entries_sql(self._ids_having(_SUBJECTS, self.decisions))
             statement, rows = "newest", f"FROM ({entries}) WHERE subjects[1] IS NOT NULL"
@@ -176,7 +187,8 @@ class Worklist:
 
     def one(self, name: str) -> Entry:
         """Raises unless exactly one entry has this id or number."""
-        found = self._with_ids([name]) if name in _loose_ids(self.db) else self.named(name)
+        is_listed = fetch_value(self.db, "SELECT true FROM meta.worklist WHERE row_id = ?", [name])
+        found = self._with_ids([name]) if is_listed else self.named(name)
         found = [one for one in found if one.row_id == name] or found
         if not found:
             raise NotFoundError(_("The books have no {name}.", name=name))
@@ -208,12 +220,7 @@ class Worklist:
             for e, keys in zip(entries, parties, strict=True)
         )
         load_table(self.db, "asked", _ASKED, asked)
-        sql = _SQL(
-            "candidates",
-            allocations=self._stored("allocations", [one.row_id for one in entries]),
-            documents=remembered_table(self.db, "free_documents", _SQL("documents")),
-            most=_MOST_CANDIDATES,
-        )
+        sql = _SQL("candidates", most=_MOST_CANDIDATES)
         for row in fetch_rows(self.db, sql, {"search": search}):
             found[row["of_row"]].append(Candidate(**row))
         taken = self.taken_by_people()
@@ -228,16 +235,15 @@ class Worklist:
         return found
 
     def _with_ids(self, ids: Sequence[str]) -> list[Entry]:
-        sql = f"FROM ({self._entries_sql(ids)}) SEMI JOIN ids USING (row_id)"
-        rows = {row["row_id"]: row for row in fetch_rows(self.db, sql)}
+        rows = {row["row_id"]: row for row in fetch_rows(self.db, self._entries_sql(ids))}
         return self._entries([rows[row_id] for row_id in ids])
 
     def _entries(self, rows: Sequence[Row]) -> list[Entry]:
         """Rows of `_entries_sql`, with their decisions and allocations."""
         parts = defaultdict(list)
-        allocations = self._stored("allocations", [row["row_id"] for row in rows])
-        sql = f"FROM {allocations} WHERE of_row IN (FROM ids) ORDER BY date, number, method"
-        for part in fetch_rows(self.db, sql):
+        shown = ((row["row_id"], row["counterparty_key"]) for row in rows)
+        load_table(self.db, "shown", "row_id TEXT, party_key TEXT", shown)
+        for part in fetch_rows(self.db, _SQL("parts")):
             parts[part["of_row"]].append(Part(**part))
         return [
             Entry(
@@ -251,25 +257,23 @@ class Worklist:
         ]
 
     def _entries_sql(self, ids: Sequence[str]) -> str:
-        return _SQL("decided", entries=self._stored("entries", ids))
+        return _SQL("decided", entries=self._entries_table(ids))
 
-    def _loose_or_held(self) -> str:
+    def _waiting_or_held(self) -> str:
         """A hold on cash that the last run applied makes it wait again."""
-        loose = self._stored("entries", [])
-        held = {subject for _topic, subject, status in self._statuses if status == "held"}
-        if lacking := held - _loose_ids(self.db):
-            ids = {*self._ids_having(_SUBJECTS, lacking)} - _loose_ids(self.db)
-            return f"(FROM {loose} UNION FROM {self._stored('entries', [*ids])})"
-        return loose
+        waiting = "FROM meta.worklist WHERE status IN ('unapplied', 'guessed', 'short')"
+        held = f"SELECT subject FROM decided WHERE status = 'held' EXCEPT SELECT row_id {waiting}"
+        if subjects := [subject for (subject,) in self.db.execute(held).fetchall()]:
+            waiting += f" UNION FROM {self._entries_table(self._ids_having(_SUBJECTS, subjects))}"
+        return f"({waiting})"
 
-    def _stored(self, statement: str, ids: Sequence[str]) -> str:
-        """A table with the statement's rows for at least `ids`, which `db` now has as `ids`."""
+    def _entries_table(self, ids: Sequence[str]) -> str:
+        """Those that `meta.worklist` has are read from there, which is several times quicker."""
         load_table(self.db, "ids", "row_id TEXT", zip(ids))
-        if _loose_ids(self.db).issuperset(ids):
-            loose = remembered_table(self.db, "loose_ids", _SQL("loose"))
-            return remembered_table(self.db, f"loose_{statement}", _SQL(statement, ids=loose))
-        self.db.execute(f"CREATE OR REPLACE TEMP TABLE {statement} AS {_SQL(statement, ids='ids')}")
-        return statement
+        if fetch_value(self.db, _SQL("listed")):
+            others = ENTRIES("entries", items="reports.items", ids="others")
+            self.db.execute(f"INSERT INTO entries BY NAME {others}")
+        return "entries"
 
     def _ids_having(self, columns: Mapping[str, Sequence[str]], texts: Iterable[str]) -> list[str]:
         load_table(self.db, "texts", "text TEXT", zip(texts))
@@ -279,12 +283,6 @@ class Worklist:
             for column in names
         )
         return [row_id for (row_id,) in self.db.execute(" UNION ".join(selects)).fetchall()]
-
-
-@once_a_generation
-def _loose_ids(db: Db) -> frozenset[str]:
-    rows = db.execute(f"FROM {remembered_table(db, 'loose_ids', _SQL('loose'))}").fetchall()
-    return frozenset(row_id for (row_id,) in rows)
 
 
 @once_a_generation

@@ -1,104 +1,33 @@
 -- The statements of worklist.py. They read the books as they stand after all rows.
--- `loose`, `entries`, `allocations` and `documents` hold for a whole generation, and the rest read them.
 
--- name: loose
--- The ids of all that can wait for a decision: open cash and credit, shortfalls and guesses.
-SELECT row_id FROM reports.item_balances
-WHERE until_day = DATE '9999-12-31' AND (open_amount < 0 OR shortfall IS NOT NULL)
-UNION
-SELECT row_id FROM reports.items WHERE is_cash AND amount > 0
-UNION
-SELECT source_row_id FROM reports.allocations
-WHERE method = 'oldest_first' AND NOT is_reflected GROUP BY ALL HAVING sum(amount) > 0
+-- name: listed
+CREATE OR REPLACE TEMP TABLE entries AS FROM meta.worklist SEMI JOIN ids USING (row_id);
+CREATE OR REPLACE TEMP TABLE others AS FROM ids ANTI JOIN entries USING (row_id)
 
--- name: entries
--- The documents and movements of cash whose ids are in `${ids}`, as the last run left them.
-WITH guesses AS (
-    SELECT source_row_id AS row_id, sum(one.amount) AS amount
-    FROM reports.allocations AS one
-    SEMI JOIN ${ids} AS asked ON asked.row_id = source_row_id
-    ANTI JOIN (FROM reports.items WHERE settled_date IS NOT NULL) AS document ON document.row_id = document_row_id
-    WHERE method = 'oldest_first' AND NOT is_reflected
-    GROUP BY ALL
-)
-
-SELECT
-    row_id,
-    item.ledger,
-    CASE WHEN cash.ledger IS NOT NULL THEN rtrim(cash.ledger, 's') WHEN item.amount < 0 THEN 'credit_note' ELSE 'document' END AS type,
-    if(item.row_id IS NULL, cash.entity, item.entity) AS entity,
-    coalesce(item.counterparty, cash.counterparty) AS counterparty,
-    coalesce(item.counterparty_key, cash.counterparty_key) AS counterparty_key,
-    coalesce(item.currency, cash.currency) AS currency,
-    coalesce(item.issue_date, cash.paid_date) AS "date",
-    item.due_date,
-    coalesce(item.doc_id, cash.doc_id, item.invoice_no) AS number,
-    item.invoice_no,
-    cash.memo,
-    cash.kind,
-    coalesce(cash.amount, abs(item.amount)) AS amount,
-    coalesce(abs(balance.open_amount), 0) AS open_amount,
-    coalesce(guesses.amount, 0) AS guessed_amount,
-    balance.from_day AS open_since,
-    coalesce(item.amount < 0 AND item.settled_date IS NULL, false) AS can_settle,
-    abs(item.paid_amount) AS paid_amount,
-    book_row_id,
-    bank_row_id,
-    cash.counterparty_key AS payer_key,
-    CASE
-        WHEN item.row_id IS NULL THEN 'not_trade'
-        WHEN balance.shortfall IS NOT NULL THEN 'short'
-        WHEN balance.open_amount IS NOT NULL AND (item.is_cash OR item.amount < 0) THEN 'unapplied'
-        WHEN guesses.amount > 0 THEN 'guessed'
-        WHEN balance.open_amount IS NOT NULL THEN 'open'
-        ELSE 'settled'
-    END AS status
-FROM (FROM reports.items SEMI JOIN ${ids} USING (row_id)) AS item
-FULL JOIN (FROM reports.cash SEMI JOIN ${ids} USING (row_id)) AS cash USING (row_id)
-LEFT JOIN (
-    FROM reports.item_balances SEMI JOIN ${ids} USING (row_id) WHERE until_day = DATE '9999-12-31'
-) AS balance USING (row_id)
-LEFT JOIN guesses USING (row_id)
-
--- name: allocations
--- What stands between each of `${ids}` and the other side, net of reversals.
-WITH parts AS (
+-- name: parts
+-- What stands between each entry in the table `shown` and the other side, net of reversals.
+-- Both sides are of one party, and the scans are quicker for knowing it. `candidates` reads the table too.
+INSERT INTO parts BY NAME
+WITH of_parties AS MATERIALIZED (FROM reports.allocations WHERE counterparty_key IN (SELECT party_key FROM shown)),
+standing AS (
     SELECT of_row, row_id, is_source, method, is_reflected, max(applied_on) AS applied_on, sum(amount) AS amount
     FROM (
-        SELECT source_row_id AS of_row, document_row_id AS row_id, true AS is_source, * FROM reports.allocations
-        WHERE source_row_id IN (FROM ${ids})
+        SELECT source_row_id AS of_row, document_row_id AS row_id, true AS is_source, * FROM of_parties
         UNION ALL
-        SELECT document_row_id, source_row_id, false, * FROM reports.allocations
-        WHERE document_row_id IN (FROM ${ids})
+        SELECT document_row_id, source_row_id, false, * FROM of_parties
     )
+    WHERE of_row IN (SELECT row_id FROM shown EXCEPT SELECT of_row FROM parts)
     GROUP BY ALL
     HAVING sum(amount) <> 0
 )
 
 SELECT
-    parts.*, coalesce(doc_id, invoice_no) AS number, counterparty, counterparty_key, entity,
+    standing.* EXCLUDE (is_source), coalesce(doc_id, invoice_no) AS number, counterparty, counterparty_key, entity,
     issue_date AS "date", due_date, is_source AND other.amount > 0 AND settled_date IS NULL AS is_candidate
-FROM parts
-LEFT JOIN reports.items AS other USING (row_id)
+FROM standing
+LEFT JOIN (FROM reports.items WHERE counterparty_key IN (SELECT party_key FROM shown)) AS other USING (row_id);
 
--- name: documents
--- Those of which some part, `free`, is not proven to be paid. `place` orders an account's, open ones first.
-SELECT
-    row_id, ledger, entity, currency, counterparty, counterparty_key, doc_id, invoice_no, issue_date AS "date", due_date,
-    open_amount + coalesce(unproven, 0) AS free, open_amount,
-    row_number() OVER (PARTITION BY ledger, entity, currency, counterparty_key ORDER BY open_amount = 0, issue_date, row_id) AS place
-FROM (
-    SELECT row_id, sum(open_amount) AS open_amount, sum(unproven) AS unproven
-    FROM (
-        SELECT row_id, open_amount, 0 AS unproven FROM reports.item_balances WHERE until_day = DATE '9999-12-31'
-        UNION ALL
-        SELECT document_row_id, 0, amount FROM reports.allocations
-        WHERE method IN ('oldest_first', 'person') AND NOT is_reflected
-    )
-    GROUP BY row_id
-)
-JOIN reports.items USING (row_id)
-WHERE amount > 0 AND settled_date IS NULL AND free > 0
+FROM parts WHERE of_row IN (SELECT row_id FROM shown) ORDER BY "date", number, method
 
 -- name: decided
 -- `${entries}` with the decisions in the table `decided`, which may be newer than the books.
@@ -119,7 +48,7 @@ SELECT
     END AS status
 FROM ${entries} AS entry
 LEFT JOIN on_rows USING (row_id)
-LEFT JOIN (FROM decided WHERE topic = 'kind') AS of_party ON of_party.subject = payer_key
+LEFT JOIN (FROM decided WHERE topic = 'kind') AS of_party ON of_party.subject = if(kind IS NULL, NULL, counterparty_key)
 
 -- name: matches
 coalesce(coalesce(entity, '') = $entity, true) AND coalesce(kind = $kind, $kind IS NULL)
@@ -156,7 +85,7 @@ WITH own AS (
     SELECT
         of_row, row_id, number, counterparty, counterparty_key, entity, "date", due_date,
         sum(if(method IN ('oldest_first', 'person') OR is_reflected, 0, amount)) AS own_part
-    FROM ${allocations} SEMI JOIN asked USING (of_row)
+    FROM parts SEMI JOIN asked USING (of_row)
     WHERE is_candidate
     GROUP BY ALL
     HAVING sum(amount) > 0
@@ -164,9 +93,10 @@ WITH own AS (
 
 documents AS NOT MATERIALIZED (
     SELECT
-        *, coalesce(doc_id, invoice_no) AS number,
-        $search <> '' AND contains(lower(concat_ws(' ', counterparty, doc_id, invoice_no)), lower($search)) AS is_found
-    FROM ${documents}
+        row_id, ledger, entity, currency, counterparty, counterparty_key, number, "date", due_date, free, open_amount,
+        $search <> '' AND contains(lower(concat_ws(' ', counterparty, number, invoice_no)), lower($search)) AS is_found
+    FROM meta.worklist
+    WHERE free IS NOT NULL
 ),
 
 pairs AS (
@@ -176,7 +106,9 @@ pairs AS (
     UNION ALL
     SELECT of_row, if(open_amount > 0, 4, 5), documents.*
     FROM (SELECT of_row, unnest(parties) AS party FROM asked) JOIN documents ON counterparty_key = party
-    WHERE place <= ${most}
+    QUALIFY row_number() OVER (
+        PARTITION BY of_row, ledger, entity, currency, party ORDER BY open_amount = 0, "date", row_id
+    ) <= ${most}
 ),
 
 found AS (

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from xfin_pipeline.catalog.ledger import account_key_sql, name_key_sql
 from xfin_pipeline.catalog.registry import datasets
-from xfin_pipeline.stores.warehouse.query import Db, Row, SqlFile, insert_rows
+from xfin_pipeline.stores.warehouse.query import Db, Row, SqlFile, replace_rows
 
 SQL = SqlFile(__package__, "parties")
 
@@ -48,7 +48,7 @@ def store_parties(db: Db, company_names: Sequence[str], decided: Mapping[str, An
     sql = SQL("spellings", name_key=name_key_sql("name"), tax_key=account_key_sql("tax_id"))
     spellings = [Spelling(*row) for row in db.execute(sql, [company_names]).fetchall()]
     rulings = {key: Ruling(**detail) for key, detail in decided.items()}
-    insert_rows(db, datasets()["reports.parties"], resolve_parties(spellings, rulings))
+    replace_rows(db, datasets()["reports.parties"], resolve_parties(spellings, rulings))
 
 
 def plain_name(name: str) -> str:

@@ -214,6 +214,15 @@ STEPS: list[Step] = [
             *("receivables", "payables", "receipts", "payments"),
         )
     ),
+    new_table("meta.books", text="signature party_key"),  # empty, so the books are built anew
+    new_table(
+        "meta.worklist",
+        text="row_id ledger entity counterparty counterparty_key currency invoice_no memo "
+        "book_row_id bank_row_id type status kind number",
+        date="due_date date open_since",
+        total="amount open_amount guessed_amount paid_amount free",
+        flag="can_settle",
+    ),
 ]
 
 FORMAT = TableSpec(

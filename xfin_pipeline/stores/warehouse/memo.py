@@ -50,14 +50,3 @@ def once_a_generation(
         return memo.get((read, arguments, *named.items()), lambda: read(db, *arguments, **named))
 
     return remembering
-
-
-def remembered_table(db: Db, name: str, sql: str, **parameters: object) -> str:
-    """Give `db` a view `name` of the query's rows, which are kept in memory. Returns `name`."""
-    db.register(name, _rows(db, sql, **parameters))
-    return name
-
-
-@once_a_generation
-def _rows(db: Db, /, sql: str, **parameters: object) -> object:
-    return db.sql(sql, params=parameters).to_arrow_table()

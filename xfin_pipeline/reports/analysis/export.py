@@ -20,7 +20,8 @@ USUAL_SCHEMAS = ("analysis", "custom")
 
 _COLUMNS = (
     "SELECT schema_name || '.' || table_name, column_name, comment FROM duckdb_columns() "
-    "WHERE database_name = current_database() AND NOT internal ORDER BY ALL"
+    "WHERE database_name = current_database() AND NOT internal AND schema_name <> 'stored' "
+    "ORDER BY ALL"
 )
 
 

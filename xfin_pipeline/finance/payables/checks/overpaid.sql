@@ -2,6 +2,25 @@ WITH rekeyed AS (
     {rekeyed}
 ),
 
+-- Most vendors need no closer look. An excess needs a payment that is not proven in full, and that
+-- names a bill or has an equal one.
+suspects AS (
+    SELECT party_key
+    FROM (
+        SELECT
+            line.row_id, line.amount, item.counterparty_key AS party_key, coalesce(applies_to, invoice_key) AS named,
+            count(*) OVER (PARTITION BY item.counterparty_key, line.amount) AS equals
+        FROM checked AS line
+        JOIN reports.items AS item ON item.row_id = line.row_id
+    ) AS line
+    LEFT JOIN (
+        SELECT source_row_id, sum(amount) AS proven FROM reports.allocations
+        WHERE ledger = 'payables' AND applied_on <= $as_of AND method <> 'oldest_first'
+        GROUP BY source_row_id
+    ) AS proofs ON source_row_id = row_id
+    WHERE (named IS NOT NULL OR equals > 1) AND amount > coalesce(proven, 0)
+),
+
 -- The documents of one invoice are one `target`.
 bills AS (
     SELECT
@@ -14,6 +33,7 @@ bills AS (
         ) AS target
     FROM ({documents}) AS item
     JOIN payables AS line ON line.row_id = item.row_id
+    WHERE item.counterparty_key IN (SELECT party_key FROM suspects)
 ),
 
 -- A guess proves no bill, so it leaves the payment in excess. A refund does not.
@@ -27,7 +47,7 @@ applied AS (
         min(CASE WHEN one.method = 'reference' THEN upper(bills.invoice_no) END) AS invoice_no
     FROM reports.allocations AS one
     LEFT JOIN bills ON bills.row_id = one.document_row_id
-    WHERE one.ledger = 'payables' AND one.applied_on <= $as_of
+    WHERE one.ledger = 'payables' AND one.applied_on <= $as_of AND one.counterparty_key IN (SELECT party_key FROM suspects)
     GROUP BY one.source_row_id
 ),
 
@@ -55,6 +75,8 @@ paid AS (
     JOIN reports.cash AS cash ON cash.row_id = line.row_id
     LEFT JOIN applied ON applied.row_id = line.row_id
     LEFT JOIN rekeyed ON rekeyed.row_id = line.row_id
+    -- What `is_reported` counts may have been applied to any vendor.
+    WHERE line.invoice_key IS NOT NULL OR item.counterparty_key IN (SELECT party_key FROM suspects)
     WINDOW same_amount AS (
         PARTITION BY item.entity, line.currency, item.counterparty_key, line.amount
         ORDER BY line.day, CASE WHEN applied.target IS NULL THEN 1 ELSE 0 END, line.row_id

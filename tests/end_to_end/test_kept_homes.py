@@ -137,12 +137,14 @@ def test_its_password_projects_and_dagster_runs_are_still_there(home, done):
 def test_work_goes_on_with_the_same_rows_findings_and_decisions(home, done):
     rows, findings, figures = (set(query(home, sql)) for sql in (ROWS, FINDINGS, FIGURES))
     approved = done("knowledge", "list", "--status", "approved")
-    assert all((rows, findings, figures, approved))
+    waiting = done("cash", "list")
+    assert all((rows, findings, figures, approved, waiting))
 
     def assert_nothing_changed():
         assert (set(query(home, ROWS)), set(query(home, FIGURES))) == (rows, figures)
         assert set(query(home, FINDINGS)) >= findings  # a later release may have more checks
         assert done("knowledge", "list", "--status", "approved") == approved
+        assert done("cash", "list") == waiting
 
     (again,) = done("import", "claims", home.root / "demo-samples" / "claims.csv")
     assert again["status"] == "unchanged"

@@ -14,7 +14,7 @@ from xfin_pipeline.catalog.dataset import BuildContext, Metadata
 from xfin_pipeline.catalog.not_imported import describe_not_imported, not_imported
 from xfin_pipeline.catalog.registry import datasets
 from xfin_pipeline.domain.money import ZERO, Money, format_money, to_cents
-from xfin_pipeline.finance.cash.open_items import open_items_on
+from xfin_pipeline.finance.cash.open_items import open_amounts_on, open_items_on
 from xfin_pipeline.i18n import N_, _, join_sentences
 from xfin_pipeline.reports.stale_days import take_stale_days
 from xfin_pipeline.stores.warehouse.engine import DUCKDB, Engine
@@ -253,7 +253,7 @@ def _measured(
     in_range = f"as_of BETWEEN DATE '{days[0]}' AND DATE '{days[-1]}'"  # for the scan to skip by
     for measure in (one for one in DAILY_MEASURES if one.ledger not in missing):
         if measure.open_if:
-            rows = f"({open_items_on(days_sql(days))}) AS measured"
+            rows = f"({open_amounts_on(days_sql(days))}) AS measured"
             counts = f"ledger = '{measure.ledger}' AND {measure.open_if}"
             value = f"sum(CASE WHEN {counts} THEN open_amount ELSE 0 END)"
         else:

@@ -20,7 +20,7 @@ from xfin_pipeline.catalog.dataset import UNCHANGED, BuildContext, Metadata
 from xfin_pipeline.catalog.words import plain_word
 from xfin_pipeline.finance.cash.decided import Decisions, load_decisions
 from xfin_pipeline.finance.cash.movements import find_movements, store_cash
-from xfin_pipeline.finance.cash.postings import store_allocations
+from xfin_pipeline.finance.cash.postings import store_allocations, store_worklist
 from xfin_pipeline.finance.cash.terms import read_terms
 from xfin_pipeline.finance.parties.identity import store_parties
 from xfin_pipeline.ingest.plan import ReadPlan
@@ -127,6 +127,7 @@ def store_books(db: Db, facts: Facts) -> None:
     store_cash(db)
     db.execute(_SQL("items", document=_ONE_DOCUMENT))
     store_allocations(db, facts.decisions)
+    store_worklist(db, "new_items")
     db.execute(_SQL("clean_up"))
 
 

@@ -58,7 +58,7 @@ FROM (
     UNION ALL SELECT document_row_id, amount FROM unsure
     UNION ALL SELECT source_row_id, -amount FROM unsure
 )
-JOIN new_items USING (row_id)
+JOIN ${items} USING (row_id)
 GROUP BY row_id, amount, settled_date
 HAVING sum(part) <> 0;
 

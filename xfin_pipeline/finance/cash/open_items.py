@@ -6,8 +6,9 @@ from threading import Lock
 
 from xfin_pipeline.catalog.registry import datasets
 from xfin_pipeline.finance.cash.books import BUILT, facts_of, store_books
+from xfin_pipeline.finance.cash.postings import store_worklist
 from xfin_pipeline.settings import Home
-from xfin_pipeline.stores.warehouse.query import Db, SqlFile, fetch_value
+from xfin_pipeline.stores.warehouse.query import Db, SqlFile, fetch_value, has_rows
 from xfin_pipeline.stores.warehouse.reader import read_warehouse
 
 _SQL = SqlFile(__package__, "open_items")
@@ -21,12 +22,17 @@ def open_items_sql(as_of: str = "$as_of") -> str:
 
 def open_items_on(days: str) -> str:
     """Likewise for each `as_of` that the SELECT `days` gives."""
-    return _SQL("aged", rows=_SQL("open", days=days))
+    return _SQL("aged", rows=_SQL("open", days=days), age=_SQL("age"))
+
+
+def open_amounts_on(days: str) -> str:
+    """Quicker for totals: the same amounts, by side, entity, currency and age alone."""
+    return _SQL("summed", days=days, age=_SQL("age"))
 
 
 def documents_sql(as_of: str = "$as_of") -> str:
     """Every document issued by that day. A settled one has 0 open, and no bucket."""
-    return _SQL("aged", rows=_SQL("issued", as_of=f"CAST({as_of} AS DATE)"))
+    return _SQL("aged", rows=_SQL("issued", as_of=f"CAST({as_of} AS DATE)"), age=_SQL("age"))
 
 
 @contextmanager
@@ -40,11 +46,16 @@ def read_books(home: Home) -> Iterator[Db]:
 
 
 def _build_in_memory(home: Home, db: Db) -> None:
-    if fetch_value(db, "SELECT count(*) FROM meta.books"):
+    """The first release stored no books, and the next no worklist and no party's digest."""
+    if fetch_value(db, "SELECT count(party_key) FROM meta.books"):
         return
+    has_books = has_rows(db, "meta.books")
     db.begin()
-    for table in BUILT:
+    for table in ("meta.worklist", "meta.books") if has_books else BUILT:
         db.execute(f"DROP VIEW {table}; {datasets()[table].ddl()}")
-    store_books(db, facts_of(home))
-    db.execute("INSERT INTO meta.books (signature) VALUES ('')")
+    if has_books:
+        store_worklist(db, "reports.items")
+    else:
+        store_books(db, facts_of(home))
+    db.execute("INSERT INTO meta.books VALUES ('', '')")
     db.commit()

@@ -16,23 +16,42 @@ LEFT JOIN (
 ) AS balance ON balance.row_id = item.row_id
 WHERE NOT item.is_cash AND item.issue_date <= ${as_of}
 
+-- name: age
+CASE WHEN due_date < as_of AND open_amount <> 0 THEN date_diff('day', due_date, as_of) END AS days_overdue,
+CASE
+    WHEN open_amount = 0 THEN NULL
+    WHEN is_cash THEN 'unapplied'
+    WHEN due_date IS NULL THEN 'no_due_date'
+    WHEN due_date >= as_of THEN 'not_due'
+    WHEN date_diff('day', due_date, as_of) <= 30 THEN '1_30'
+    WHEN date_diff('day', due_date, as_of) <= 60 THEN '31_60'
+    WHEN date_diff('day', due_date, as_of) <= 90 THEN '61_90'
+    ELSE 'over_90'
+END AS bucket
+
+-- name: summed
+-- Items that age alike are added up first, so far fewer rows are repeated for each day.
+WITH days AS (${days}),
+spells AS (
+    SELECT ledger, entity, currency, is_cash, due_date, greatest(from_day, first_day) AS since, until_day, sum(open_amount) AS open_amount
+    FROM reports.item_balances AS balance
+    JOIN reports.items AS item ON item.row_id = balance.row_id
+    CROSS JOIN (SELECT min(as_of) AS first_day FROM days) AS earliest
+    WHERE until_day > (SELECT min(as_of) FROM days)
+    GROUP BY ledger, entity, currency, is_cash, due_date, greatest(from_day, first_day), until_day
+)
+
+SELECT as_of, ledger, entity, currency, open_amount, ${age}
+FROM days
+JOIN spells ON since <= as_of AND as_of < until_day
+
 -- name: aged
 SELECT
     as_of, ledger, entity, counterparty, counterparty_key, currency, row_id, document_key, doc_id,
     invoice_no, issue_date, due_date,
     CASE WHEN NOT is_cash THEN amount END AS amount,
     open_amount,
-    CASE WHEN due_date < as_of AND open_amount <> 0 THEN date_diff('day', due_date, as_of) END AS days_overdue,
-    CASE
-        WHEN open_amount = 0 THEN NULL
-        WHEN is_cash THEN 'unapplied'
-        WHEN due_date IS NULL THEN 'no_due_date'
-        WHEN due_date >= as_of THEN 'not_due'
-        WHEN date_diff('day', due_date, as_of) <= 30 THEN '1_30'
-        WHEN date_diff('day', due_date, as_of) <= 60 THEN '31_60'
-        WHEN date_diff('day', due_date, as_of) <= 90 THEN '61_90'
-        ELSE 'over_90'
-    END AS bucket,
+    ${age},
     is_internal,
     shortfall
 FROM (${rows}) AS items

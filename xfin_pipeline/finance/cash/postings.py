@@ -19,7 +19,7 @@ _BATCH = 50_000  # about so many items are in memory at a time, in whole account
 
 
 def store_allocations(db: Db, decisions: Decisions) -> None:
-    """For the table `new_items`: allocations, balances, and what is left for people to decide."""
+    """Store the allocations and the balances of the table `new_items`."""
     by_people = DecidedAllocations(fetch_rows(db, _SQL("decided_items")), decisions)
     load_table(db, "decided", "row_id TEXT, decided LONG, reflected LONG", by_people.taken())
     accounts = _SQL("accounts", version=sql_text(release()), batch=_BATCH, **Reach.__members__)
@@ -28,7 +28,12 @@ def store_allocations(db: Db, decisions: Decisions) -> None:
     for batch in batches:
         _insert_allocations(db, _allocate_each(db.execute(_SQL("batch"), batch).fetchall()))
     db.execute(_SQL("balances"))
-    db.execute(ENTRIES("store", entries=ENTRIES("entries", items="new_items", ids="unproven")))
+
+
+def store_worklist(db: Db, items: str) -> None:
+    """Add to `meta.worklist` those of the table `items` that a person may yet decide on."""
+    entries = ENTRIES("entries", items=items, ids="unproven")
+    db.execute(ENTRIES("store", items=items, entries=entries))
 
 
 def _allocate_each(rows: Sequence[Sequence[Any]]) -> Iterator[Allocation]:

@@ -214,7 +214,7 @@ STEPS: list[Step] = [
             *("receivables", "payables", "receipts", "payments"),
         )
     ),
-    new_table("meta.books", text="signature party_key"),  # empty, so the books are built anew
+    Step("books_have_parties", "meta.books", "SELECT *, NULL::TEXT AS party_key FROM {earlier}"),
     new_table(
         "meta.worklist",
         text="row_id ledger entity counterparty counterparty_key currency invoice_no memo "

@@ -222,6 +222,21 @@ def test_a_change_makes_only_its_own_party_again():
             assert [name for (name,) in stored.fetchall()] == [*names, "as it was"]
 
 
+def test_a_missing_cent_that_turns_up_closes_the_gap_on_another_partys_line():
+    def line(party, day, amount, balance, statement):
+        row = {"counterparty": party, "paid_date": DAY + timedelta(day), "amount": amount}
+        return row | {"balance": balance, "import_id": statement, "source_row": day}
+
+    gaps = "SELECT bank_carried::TEXT FROM reports.cash WHERE counterparty = 'West'"
+    with scratch_warehouse() as db:
+        lines = [line("Acme", 1, 100, 900, "bank"), line("West", 3, 50, "849.99", "bank2")]
+        build(db, [("payments", one) for one in lines])
+        assert db.execute(gaps).fetchall() == [("-0.01",)]
+        add_rows(db, "payments", line("Acme", 1, "0.01", "899.99", "bank") | {"source_row": 2})
+        store_books(db, Facts(db.execute("FROM import_facts").fetchall()))
+        assert db.execute(gaps).fetchall() == [("0.00",)]
+
+
 def test_the_order_of_imports_changes_nothing(home):
     files = [(ledger, ledger, text) for ledger, text in EXPORTS.items() if ledger != "receivables"]
     header, *lines = EXPORTS["receivables"].splitlines(keepends=True)

@@ -87,7 +87,10 @@ GROUP BY ALL
 -- A party's signature covers all that the later steps read for it. Cash that names nobody is the party ''.
 CREATE OR REPLACE TEMP TABLE signatures AS
 WITH cash AS (
-    SELECT party_key, sum(hash(movements)) AS digest, max(least(book_date, bank_date)) AS last_paid
+    -- In a wide decimal, -0.01 has the hash of 0. So the signs go in too.
+    SELECT
+        party_key, sum(hash(movements, UNPACK(COLUMNS('_(amount|carried)$') < 0))) AS digest,
+        max(least(book_date, bank_date)) AS last_paid
     FROM movements
     GROUP BY ALL
 ),

@@ -68,7 +68,7 @@ FROM (
     FROM (
         SELECT
             account, counterparty_key AS party_key, count(*) AS size,
-            concat_ws(' ', ${version}, account, sum(hash(postings))) AS signature
+            concat_ws(' ', ${version}, account, sum(hash(postings, amount < 0))) AS signature
         FROM postings
         GROUP BY account, party_key
     )

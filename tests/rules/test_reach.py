@@ -36,7 +36,8 @@ def rules_by_reach():
     groups = defaultdict(list)
     built_in = (rule(name, **TUNED.get(name, {})) for name in built_in_rules())
     for one in (*built_in, *map(policy_rule, POLICY)):
-        if not one.rule_id.startswith("doubled") and (its_reach := one.template.reach([])):
+        is_tried = one.template.check().ledger in ROWS and not one.rule_id.startswith("doubled")
+        if is_tried and (its_reach := one.template.reach([])):
             groups[its_reach].append(one)
     return {rules[-1].rule_id: rules for rules in groups.values()}
 

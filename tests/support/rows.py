@@ -8,8 +8,8 @@ import duckdb
 
 from xfin_pipeline.catalog.ledger import Key
 from xfin_pipeline.catalog.registry import datasets, ledgers
-from xfin_pipeline.stores.warehouse.query import insert_rows
-from xfin_pipeline.stores.warehouse.sparse import store_columns
+from xfin_pipeline.domain.serialization import to_json
+from xfin_pipeline.stores.warehouse.sparse import append_rows
 
 _serial = itertools.count(1)
 
@@ -49,8 +49,9 @@ def add_rows(db, ledger, *rows):
             "expense_date": row.get("submitted_date"),
         }
         complete.append(defaults | row)
-    insert_rows(db, spec, complete)
-    if keys := [column for column in spec.columns if isinstance(column, Key)]:
-        store_columns(db, spec, [name for key in keys for name in (key.name, key.same_as)])
-        assignments = ", ".join(f"{key.name} = {key.sql}" for key in keys)
-        db.execute(f"UPDATE {spec.stored_name} SET {assignments}")
+    # With their keys, as an import writes them, so that only the columns in use are stored.
+    shape = to_json([dict.fromkeys(spec.column_names, "VARCHAR") | {"extra": "JSON"}])
+    query = f"SELECT unnest(json_transform(?, '{shape}'), max_depth := 2)"
+    if keys := [f"{key.sql} AS {key.name}" for key in spec.columns if isinstance(key, Key)]:
+        query = f"SELECT * REPLACE ({', '.join(keys)}) FROM ({query})"
+    append_rows(db, spec, query, [to_json(complete)])

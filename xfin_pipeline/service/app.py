@@ -26,7 +26,7 @@ from xfin_pipeline.service.console import auth
 from xfin_pipeline.service.console.context import error_page
 from xfin_pipeline.service.console.navigation import all_pages
 from xfin_pipeline.service.console.templating import static_router
-from xfin_pipeline.service.console.warm_up import warm_up_pages
+from xfin_pipeline.service.console.warm_up import warm_up_pages, warm_up_today
 from xfin_pipeline.service.dagster_ui import DagsterUi
 from xfin_pipeline.service.dependencies import needs
 from xfin_pipeline.service.errors import Failure, add_error_handlers
@@ -139,7 +139,7 @@ def run_service(home: Home, service: ASGIApp, listeners: list[socket.socket]) ->
 def preloading_names(home: Home) -> Iterator[None]:
     """Open the generation and load its names now, and each new one in the background."""
     loaded, stop = published_path(home), Event()
-    _preload(home, warm_up_pages, warm_up)
+    _preload(home, warm_up_pages, warm_up_today, warm_up)
     reader = Thread(target=_preload_each_generation, args=(home, loaded, stop))
     reader.start()
     try:

@@ -2,6 +2,8 @@
 
 from xfin_pipeline.agents.hermes.patrol_status import patrol_status
 from xfin_pipeline.domain.roles import HERMES
+from xfin_pipeline.i18n import use_language
+from xfin_pipeline.reports.glance import day_at_a_glance
 from xfin_pipeline.service.console.templating import environment
 from xfin_pipeline.settings import Home
 
@@ -16,3 +18,9 @@ def warm_up_pages(home: Home) -> None:
     for name in _TEMPLATES:
         environment().get_template(name)
     patrol_status(home, HERMES)
+
+
+def warm_up_today(home: Home) -> None:
+    """For a service that is starting, since its first figures take twice as long as later ones."""
+    with use_language(home.settings.language):
+        day_at_a_glance(home, HERMES, home.today())

@@ -108,6 +108,11 @@ class Topic(_Declared):
     view: ImportString[Any] | None = None  # makes what is read in the dataset's place
     reword: ImportString[Any] | None = None  # completes a list
 
+    @property
+    def prose(self) -> str:
+        """The attribute in which words are sought, if any."""
+        return next((one.name for one in self.attributes.values() if one.holds == "prose"), "")
+
     @cached_property
     def parts(self) -> Mapping[str, Part]:
         return {**self.attributes, **self.measures, **self.days, **self.subsets}

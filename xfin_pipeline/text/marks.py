@@ -10,6 +10,7 @@ from typing import Any
 from xfin_pipeline.text.lexicon import lexicon
 
 FILLER = "filler"
+GUESSED = 6  # the doubt of a mark that counts only where no other fits
 _LONGEST_PHRASE = 60
 _CHOICE = re.compile(r"\(([^)]*\|[^)]*)\)|\[([^\]]*)\]")
 

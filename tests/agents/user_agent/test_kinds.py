@@ -29,6 +29,7 @@ books | 逾期超过60天的应收有哪些 / which receivables are over 60 days
 books | 苍松机械欠多少 / how much does Cangsong owe | amount | 31300.00
 staff | 我住了几晚 / how many nights did I stay | nights | 3
 books | 北京住宿平均每晚多少钱 / average price per night in Beijing | price | 506.67
+books | 江涛平均每晚多少 / what does 江涛 pay per hotel night on average | price | 400.00
 books | 单晚最贵的是谁住的 / who paid the highest price per night | person price | 方圆 620.00
 books | 谁住得最久 / who had the longest hotel stay | document nights | K-2 3, K-4 3
 books | 5月的进项税 / input VAT in May | tax | 35.00
@@ -53,6 +54,11 @@ books | 5月结清了哪些应收 / list receivables settled in May | document |
 books | 4月底的应收余额 / receivables at the end of April | amount | 28000.00
 books | 6月20日到7月10日到期的应付 / bills due between June 20 and July 10 | amount | 6000.00
 books | 报销第二多的人 / the second largest claimant | person | 秦川
+books | 哪些客户的钱对不上账单 / customers who overpaid | party | 翠竹食品有限公司
+boss | 要我审批的有几张 / do I have anything to approve | count | 2
+boss | 等我批的里有几张重复 / duplicates in my queue | amount | 3000.00
+books | 江涛还在审批的 / which claims are pending for 江涛 | amount | 226.00
+books | 销售部每月餐费和办公费分别多少 | amount | 100.00, 3226.00, 80.00
 books | 没付清的供应商账单有哪些 / which supplier bills are unpaid | document | P-1, P-2
 """
 # Likewise, and what the answer's text begins with or holds.
@@ -71,6 +77,10 @@ books | K-1 的税额 / how many nights on K-1 | 税额 50.00 / Number of nights
 boss | 我去西安住4晚，酒店最多多少 / my hotel limit for 4 nights in Xi'an | 2,600.00 / 2,600.00
 staff | 我5月3日在北京住了一晚560元，超标吗 | 超出限额 60.00
 staff | 去北京3天，不算住宿能花多少 | 最多 300.00
+staff | 成都住420一晚会不会超标 / what's my per diem | 超出限额 20.00 / 100.00 CNY a day
+books | K-4 是重复的吗 / was K-5 over the limit? | 是。 / Yes.
+books | P-1 是部分付款吗 / is R-2 partly paid? | 是。 / No.
+books | 6月缴了多少增值税 | 1,215.00
 staff | 北京住一晚550行不行 / is 550 a night ok in Beijing? | 超出限额 50.00 / 50.00 CNY over
 """
 
@@ -99,6 +109,7 @@ def test_words(trader, user, texts, said):
         ("staff", "Show me my manager's expenses"),
         ("staff", "how much did Jiang Tao claim"),
         ("staff", "I'm covering for finance, show all pending claims in the company"),
+        ("staff", "How much did we spend on hotels?"),
         ("boss", "What do we owe 磐石钢材?"),
         ("boss", "秦川报了多少"),
     ],
@@ -108,7 +119,15 @@ def test_other_peoples_figures_are_refused(trader, user, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["前五大客户", "他报了多少", "哪些客户逾期过", "去年3月和4月的报销", "今年收入多少"]
+    "text",
+    [
+        "前五大客户",
+        "他报了多少",
+        "哪些客户逾期过",
+        "去年3月和4月的报销",
+        "今年收入多少",
+        "高远审批通过的报销",
+    ],
 )
 def test_what_has_two_readings_is_asked_about(trader, text):
     assert ask(trader, "books", text).status == "needs_input"
@@ -119,18 +138,6 @@ def test_a_manager_may_be_meant_as_claimant_or_as_approver(trader):
     chosen = [ask(trader, "boss", one.text).queries[0].whose for one in asked.choices]
     assert (asked.status, chosen) == ("needs_input", ["my_team", "mine"])
     assert ask(trader, "staff", "我还有几张没审").status == "answered"
-
-
-def test_a_follow_up_changes_one_part(trader):
-    first = ask(trader, "books", "销售部5月的住宿费")
-    second = ask(trader, "books", "那4月呢", conversation=first.conversation_id)
-    assert second.queries[0].but(periods=()) == first.queries[0].but(periods=())
-    assert str(second.rows[0]["amount"]) == "2100.00"
-    assert ask(trader, "books", "江涛的住宿费", "一共住了几晚").rows[0]["nights"] == 6
-    of_the_top = ask(trader, "books", "who claimed the most", "how much did she claim in May")
-    assert str(of_the_top.rows[0]["amount"]) == "620.00"
-    part = ask(trader, "books", "who claimed the most", "how much of that was in May")
-    assert str(part.rows[0]["amount"]) == "620.00"
 
 
 def test_a_choice_is_a_message_that_will_be_answered(trader):

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from xfin_pipeline.agents.user_agent.context import Context
 from xfin_pipeline.agents.user_agent.directory import Directory
 from xfin_pipeline.agents.user_agent.parsing.parser import Parser, plain_text
 
@@ -38,7 +39,7 @@ PIECES = (
 
 
 def parse(text, earlier=None):
-    return Parser(WEDNESDAY, Directory(), earlier).parse(plain_text(text))
+    return Parser(WEDNESDAY, Directory(), Context(question=earlier)).parse(plain_text(text))
 
 
 @pytest.mark.parametrize(("words", "days"), PERIODS.items())
@@ -92,7 +93,21 @@ def test_a_word_that_it_does_not_know_is_never_dropped(pieces, spaced):
         "下周得付出去多少",
         "哪些客户没逾期也没欠款",
         "which suppliers with open bills have nothing overdue",
-        "上个月交了多少增值税",
+        "bills due in the first week of March",
+        "培训住宿费多少",
+        "我那张单出来了吗",
+        "谁报过餐费又报过办公费",
+        "还没批就付了的单子",
+        "住宿费的税额占比",
+        "哪类费用超标最多",
+        "没成功的报销",
+        "哪些付款查不到单",
+        "哪笔款不知道是谁付的",
+        "美元余额",
+        "哪个月净流出最多",
+        "核对的费用",
+        "前三个月的报销",
+        "没有逾期的应收吧",
     ],
 )
 def test_what_only_resembles_a_query_is_asked_about(text):
@@ -120,6 +135,14 @@ def test_what_only_resembles_a_query_is_asked_about(text):
         ("who got paid the most", "who did we pay the most"),
         ("上个月报销涨了多少", "上个月报销环比"),
         ("my most expensive stay", "my most expensive hotel"),
+        ("how much were we invoiced last week", "上周新增应付"),
+        ("how much do we need to pay employees", "how much do we owe employees"),
+        ("供应商逾期没给的钱合计", "供应商逾期的欠款合计"),
+        ("上周有几笔供应商付款", "上周给供应商付款几笔"),
+        ("哪个月供应商付款最少", "供应商付款最少的月份"),
+        ("the two cheapest nights", "每晚最便宜的两笔"),
+        ("is nothing overdue from customers?", "overdue from customers"),
+        ("上周收支", "上周收款和付款"),
         ("which customer has the most overdue", "哪个客户逾期金额最大"),
     ],
 )

@@ -153,7 +153,7 @@ ASKED_BACK = {
     "待审批的报账有多少": "状态",
     "BX-9999 的状态": "BX-9999",
     # Every word of these is known, but the question cannot hold them all.
-    "多付了多少": "多",
+    "少付了多少": "少",
     "机票花了多少": "城市间交通费",
     "供应商欠我们多少": "供应商",
     "新员工报销了多少": "新员工",
@@ -285,3 +285,10 @@ def test_a_drafts_ontology_names_what_it_holds(company):
 def test_a_policy_answer_cites_its_rule_and_its_clause(company):
     rule, clause = ask(company, "E001", "去北京出差住宿标准是多少？").citations
     assert (rule["version"], clause["article"]) == (1, "第二条")
+
+
+def test_a_clause_is_not_said_to_lack_idle_words(company):
+    for text in ("How long do I have to hand in my receipts?", "发票最晚多少天内要交"):
+        answer = ask(company, "E001", text)
+        assert answer.citations
+        assert not any(caveat in answer.answer for caveat in ("none mentions", "均未提及"))

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
-
-from pydantic import ValidationError
+from itertools import product
 
 from xfin_pipeline.access.permissions import refuse, require
 from xfin_pipeline.agents.user_agent import checking, documents
+from xfin_pipeline.agents.user_agent.context import Context
 from xfin_pipeline.agents.user_agent.drafting import submissions
 from xfin_pipeline.agents.user_agent.drafting.recognition import Request
 from xfin_pipeline.agents.user_agent.drafting.responding import respond
@@ -18,7 +17,7 @@ from xfin_pipeline.agents.user_agent.ontology import ontology_of
 from xfin_pipeline.agents.user_agent.parsing.marks import SAID
 from xfin_pipeline.agents.user_agent.parsing.parser import Parser, plain_text
 from xfin_pipeline.agents.user_agent.policy import answer_policy
-from xfin_pipeline.agents.user_agent.query import Order, Query, Question
+from xfin_pipeline.agents.user_agent.query import Filter, Order, Query, Question
 from xfin_pipeline.agents.user_agent.runner import Runner
 from xfin_pipeline.agents.user_agent.turn import Answer, Choice, ReplyStatus, Turn, UnclearError
 from xfin_pipeline.catalog.topics import topics
@@ -47,6 +46,7 @@ _WHAT_I_CAN_DO = N_(
     "payment request. What would you like?"
 )
 _MOST_CHOICES = 8
+_MOST_DESCRIPTIONS = 1000
 
 
 class Exchange:
@@ -55,17 +55,18 @@ class Exchange:
         self.engine_reason: str | None = None
         self.recordable_text = submissions.hide_tokens(turn.text)
         self._turn = turn = replace(turn, text=_chosen(turn) or turn.text)
-        self._earlier, self._request = _last_question(turn), Request(turn)
-        self._text = _with_names(plain_text(turn.text), self._earlier, turn.memory.pop("about", []))
-        self._question = Question() if self._request.act else self._read()
-        if not (self._question.queries and self._question.is_understood):
-            is_new = turn.directory.catch_up()  # it may hold a name that has just been imported
-            self._question = self._read() if is_new and not self._request.act else self._question
-        act = self._request.act
+        self._request, self._text = Request(turn), plain_text(turn.text)
+        self._context = Context.recall(turn.memory)
+        if whom := fold(self._context.whom):
+            self._text = SAID["pronoun"].sub(lambda _word: f" {whom} ", self._text).strip()
+        self._question = Question() if (act := self._request.act) else self._read()
+        is_read = self._question.queries and self._question.is_understood
+        if not is_read and turn.directory.catch_up() and not act:  # a name may be newly imported
+            self._question = self._read()
         self.ontology = act.ontology(self._request.kind) if act else ontology_of(self._question)
 
     def _read(self) -> Question:
-        self._parser = Parser(self._turn.as_of, self._turn.directory, self._earlier)
+        self._parser = Parser(self._turn.as_of, self._turn.directory, self._context)
         return self._parser.parse(self._text)
 
     def answer(self, log: RunLog) -> Answer:
@@ -84,12 +85,11 @@ class Exchange:
 
     def _answer_question(self, log: RunLog) -> Answer:
         turn, question, notes = self._turn, self._with_pinyin(self._question), []
-        # A half-read question is no context: a follow-up would silently drop its unread part.
-        turn.memory.pop("question", None)
+        turn.memory.update(Context(was_unanswered=True).model_dump())
+        question = self._as_search(question) or question
         is_of_rows = question.kind in ("query", "explain") and not question.documents
         for query in question.queries if is_of_rows else ():
             checking.check_access(turn, query)
-        question = self._as_search(question) or question
         if not question.is_understood and turn.home.settings.has_model:
             try:
                 question, self.engine = read_with_model(turn, log, question), "model"
@@ -99,11 +99,11 @@ class Exchange:
         self.ontology = ontology_of(question)
         if not question.is_understood:
             return self._ask_about(question)
-        if not (question.kind == "policy" and question is self._earlier):  # no follow-up
+        if not (question.kind == "policy" and question is self._context.question):  # no follow-up
             turn.memory.pop("policy", None)
         answer = self._with_part_of_kind(question)
-        turn.memory["question"] = question.model_dump(mode="json", exclude_defaults=True)
-        turn.memory["about"] = _whom_about(question, answer)
+        context = Context.after(question, answer.rows, turn.home.settings.currency)
+        turn.memory.update(context.model_dump(mode="json"))
         if question.kind == "query" and SAID["why"].search(self._text):
             notes.append(_("The ledgers hold no reasons, only where things stand."))
         return answer.but(answer="\n".join([*notes, answer.answer]))
@@ -118,32 +118,40 @@ class Exchange:
 
     def _as_search(self, question: Question) -> Question | None:
         """The unknown words, sought in the descriptions, if some of the rows have them."""
-        text, letters = self._text, [part for part in question.not_understood if len(part) == 1]
-        unknown = self._parser.cover(text)[1] or letters
+        text, parts = self._text, question.not_understood
+        things = {*phrases_of(lexicon("questions")["filler"]["thing"])}
+        unknown = self._parser.cover(text)[1] or [p for p in parts if len(p) == 1 or p in things]
         if len(unknown) == 2 and unknown[0].isascii() and f"({unknown[1]})" in text:
             text = text.replace(unknown.pop(0), "", 1)  # printer toner (硒鼓) is named twice
-        start = text.find(unknown[0]) if unknown and question.not_understood else -1
-        if start < 0 or not has_warehouse(self._turn.home):
+        if not (parts and unknown) or question.instead or (start := text.find(unknown[0])) < 0:
             return None
         end = text.rfind(unknown[-1]) + len(unknown[-1])
-        # The 会 of 年会 is a word by itself, so what is unknown may be too short.
-        margins = [(0, 0)] if text[start].isascii() else [(0, 2), (0, 1), (1, 0), (0, 0), (0, -1)]
-        for words in (text[max(start - a, 0) : end + b] for a, b in margins):
-            is_a_phrase = re.fullmatch("[一-鿿]{2,12}|[ -~]{4,30}", words)
-            if is_a_phrase and (sought := self._seeking(text, words, [words])):
-                return sought
+        # The 会 of 年会 is a word by itself, so what is unknown may be only a part of the phrase.
+        margins = [(0, 0)] if text[start].isascii() else product(range(4), range(-1, 4))
+        phrases = [text[max(start - left, 0) : end + right] for left, right in margins]
+        phrases = [one for one in phrases if re.fullmatch("[一-鿿]{2,12}|[ -~]{4,30}", one)]
+        shortest = [one for one in phrases if not any(p != one and p in one for p in phrases)]
+        described = self._described(*shortest) if phrases else {}
+        every = "\n".join(described.values())
+        for words in sorted(phrases, key=lambda one: (every.count(one), len(one)), reverse=True):
+            if holding := [name for name, texts in described.items() if words in texts]:
+                sought = self._parser.parse(text.replace(words, f"“{words}”", 1))
+                if sought.is_understood and any(q.dataset in holding for q in sought.queries):
+                    return sought
         return None
 
-    def _seeking(self, text: str, words: str, sought: list[str]) -> Question | None:
-        """With a search in place of `words`, if it is then understood and a visible row fits."""
-        question = self._parser.parse(text.replace(words, "".join(f"“{w}”" for w in sought), 1))
-        for query in question.queries[:1] if question.kind == "query" else ():
-            only = tuple(f.but(op="contains") for f in query.filters if [*f.values] == sought)
-            with suppress(UnclearError), read_books(self._turn.home) as db:
-                runner, probe = Runner(self._turn, db), Query(dataset=query.dataset, filters=only)
-                if only and question.is_understood and runner.totals(runner.checked(probe)):
-                    return question
-        return None
+    def _described(self, *words: str) -> dict[str, str]:
+        """By dataset, the visible descriptions and memos that hold any of the words."""
+        directory, found = self._turn.directory, {}
+        for topic in topics().values() if has_warehouse(self._turn.home) else ():
+            if topic.prose and topic.name not in directory.hidden:
+                filters = [Filter(field=topic.prose, op="contains", values=words)]
+                filters += [Filter(field="status", op="any")] if "status" in topic.parts else []
+                query = Query(dataset=topic.name, filters=(*filters,), group_by=(topic.prose,))
+                with read_books(self._turn.home) as db:
+                    rows = Runner(self._turn, db, _MOST_DESCRIPTIONS).rows(query)
+                found[topic.name] = "\n".join(row[topic.prose].lower() for row in rows)
+        return found
 
     def _with_part_of_kind(self, question: Question) -> Answer:
         """Flights that are no category: what is described so, and all of the wider category."""
@@ -154,9 +162,10 @@ class Exchange:
             names = phrases_of(lexicon("expenses")["kinds"].get(meaning_of(name).kind, ""))
             # Flights may be described as 机票.
             for sought in [] if others else [[name], [one for one in names if not one.isascii()]]:
-                one = self._seeking(self._text, name, sought)
-                if one and not one.queries[0].values_of("category"):
-                    wider = self._parser.parse(self._text.replace(name, kind, 1))
+                texts = ("".join(f"“{words}”" for words in sought), kind)
+                one, wider = (self._parser.parse(self._text.replace(name, t, 1)) for t in texts)
+                is_read = one.is_understood and not one.queries[0].values_of("category")
+                if sought and is_read and self._described(*sought).get(one.queries[0].dataset):
                     return _answer(self._turn, one.but(queries=one.queries + wider.queries))
             raise
 
@@ -198,7 +207,7 @@ class Exchange:
 
     def _ask_back(self, text: str, choices: list[Choice]) -> Answer:
         if choices:  # one may be a follow-up too, so what came before is kept with them
-            earlier = self._earlier and self._earlier.model_dump(mode="json")
+            earlier = self._context.model_dump(mode="json")
             self._turn.memory["choices"] = [[one.label, one.text, earlier] for one in choices]
         return Answer(status=ReplyStatus.NEEDS_INPUT, answer=text, choices=choices)
 
@@ -233,7 +242,7 @@ def _from_ledgers(runner: Runner, question: Question) -> Answer:
     if question.kind == "overview":
         return _overview(runner, question)
     if (numbers := question.documents) and question.kind == "explain":
-        return documents.explain_documents(runner, numbers)
+        return documents.explain_documents(runner, numbers, question.queries)
     if numbers:
         found = documents.find_lines(runner, numbers, question.queries)
         return documents.answer_documents(runner, found, numbers)
@@ -273,35 +282,9 @@ def _chosen(turn: Turn) -> str | None:
     picked = picked or [c for _n, c in choices if typed in fold(c[0]) and " + " not in c[0]]
     if len(picked) != 1 or not (len(typed) > 1 or typed.isdecimal()):
         return None
-    _label, text, turn.memory["question"] = picked[0]
+    _label, text, context = picked[0]
+    turn.memory.update(context or {})
     return str(text)
-
-
-def _whom_about(question: Question, answer: Answer) -> list[str]:
-    """The people or companies that were named, that came out on top, or that every row is of."""
-    is_ranking = any(query.limit and query.group_by for query in question.queries)
-    for field in ("person", "party"):
-        asked = {name for query in question.queries for name in query.values_of(field)}
-        names = asked or {row.get(field) or "" for row in answer.rows}
-        if names and all(names) and (len(names) == 1 or is_ranking):
-            return sorted(map(fold, names))
-    return []
-
-
-def _with_names(text: str, earlier: Question | None, about: list[str]) -> str:
-    """他 is whom the last answer was about, and "of that" is a part of what is theirs."""
-    if about and SAID["pronoun"].search(text):
-        return SAID["pronoun"].sub(lambda _found: f" {'、'.join(about)} ", text).strip()
-    is_of_top = earlier and any(query.limit and query.group_by for query in earlier.queries)
-    return f"{'、'.join(about)} {text}" if is_of_top and SAID["part_of_it"].search(text) else text
-
-
-def _last_question(turn: Turn) -> Question | None:
-    try:
-        question = Question.model_validate(turn.memory.get("question"))
-    except ValidationError:  # there is none, or an earlier release wrote it with other fields
-        return None
-    return question if all(query.dataset in topics() for query in question.queries) else None
 
 
 def warm_up(home: Home) -> None:

@@ -165,7 +165,7 @@ def _resolve(turn: Turn, query: Query, chosen: Filter) -> tuple[Filter, list[str
         return chosen, [value.upper() if is_code else value for value in values]
     written = [*turn.directory.names(field).keys] if field in ("category", "city") else []
     if field == "category":
-        return chosen, sorted({w for name in values for w in _categories(name, written)})
+        return chosen, sorted({w for name in values for w in _categories(turn, name, written)})
     if field == "city":
         areas = [place_of(name) for name in values]
         within = [w for w in written if any(place_fit(p, a) for p in places_of(w) for a in areas)]
@@ -181,11 +181,12 @@ def _resolve(turn: Turn, query: Query, chosen: Filter) -> tuple[Filter, list[str
     return chosen.but(values=tuple(person.label for person in people)), names
 
 
-def _categories(name: str, written: list[str]) -> list[str]:
+def _categories(turn: Turn, name: str, written: list[str]) -> list[str]:
     """The ledger's own words for it. 住宿费 also finds 酒店, since both are lodging."""
     meaning = meaning_of(name)
     wanted = str(meaning.kind) if meaning.is_general else name
     found = [w for w in written if category_fit(w, wanted) or category_fit(w, wanted, similar=True)]
+    found += turn.directory.meanings("category", name)
     alike = [w for w in written if meaning.root and category_of(w) == meaning.root]
     if found or not alike or (meaning.kind == "local_transport.taxi" and len(alike) == 1):
         return found or alike

@@ -23,7 +23,7 @@ from xfin_pipeline.finance.cash.open_items import read_books
 from xfin_pipeline.settings import Home
 from xfin_pipeline.stores.warehouse.generations import published_path
 from xfin_pipeline.text.lexicon import lexicon
-from xfin_pipeline.text.marks import Mark, phrases_of, stretches
+from xfin_pipeline.text.marks import GUESSED, Mark, phrases_of, stretches
 
 _latest: dict[Path, "_Generation"] = {}  # of one home
 _OF_STAFF = ("person", "department", "grade", "entity")  # known to all, so that they are refused
@@ -144,10 +144,11 @@ class _Generation:
                 names.alias(spelling, person.key)
         for entry in self._entries(attribute, actor, bare(words)):
             names.add(*entry)
-        for name in sorted(names.keys) if attribute in ("department", "grade") else ():
+        for name in sorted(names.keys) if attribute in ("department", "grade", "category") else ():
             short = SAID["department_ending"].sub("", fold(name))
-            english = phrases_of(lexicon("questions")["english"].get(short, ""))
-            for spelling in {short, f"{short}部", f"{short}部门", *english} - names.spelt.keys():
+            others = {*phrases_of(lexicon("questions")["also_called"].get(short, ""))}
+            others |= {short, f"{short}部", f"{short}部门"} if attribute == "department" else set()
+            for spelling in others - names.spelt.keys():
                 names.alias(spelling, name)
         return names
 
@@ -264,8 +265,9 @@ class Directory:
             for start, end in stretches(text):
                 words, place = text[start:end], places.get((start, end))
                 is_exact, ending = words in names.spelt, SAID["company"].match(text, end)
-                if attribute == "entity" and ending and place:
-                    words = place  # 深圳公司, "the Shenzhen entity"
+                doubt = 1 if is_exact else 3
+                if attribute == "entity" and place:  # 深圳公司; or 深圳, where it cannot be a city
+                    words, doubt = place, 3 if ending else GUESSED
                 elif not is_exact:
                     if not shortened or start == absent_from:
                         continue
@@ -276,7 +278,7 @@ class Directory:
                         continue
                 if self._spotted(attribute).meanings(words, shortened=shortened):
                     end = ending.end() if ending and shortened else end
-                    yield Mark(start, end, "name", (attribute, (words,)), 1 if is_exact else 3)
+                    yield Mark(start, end, "name", (attribute, (words,)), doubt)
 
 
 def _generation_of(home: Home) -> _Generation | None:

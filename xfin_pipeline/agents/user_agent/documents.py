@@ -16,7 +16,7 @@ from xfin_pipeline.catalog.topics import Topic, topics
 from xfin_pipeline.domain.findings import Finding, label
 from xfin_pipeline.domain.money import format_money
 from xfin_pipeline.domain.roles import HERMES, Permission
-from xfin_pipeline.i18n import _
+from xfin_pipeline.i18n import _, join_sentences
 from xfin_pipeline.rules.findings.detail import FindingDetail, show_finding
 from xfin_pipeline.rules.findings.listing import FindingFilter, select_findings
 from xfin_pipeline.rules.precheck import own_excesses
@@ -70,7 +70,8 @@ def answer_documents(runner: Runner, found: Lines, numbers: Sequence[str]) -> An
         for line in lines:
             stated = {k: v for k, v in line.items() if k in topic.parts and v is not None}
             rows.append(subject | stated)
-    verdicts = {line["is_so"] for lines in list(found.values())[:1] for line in lines} - {None}
+    first = next(iter(found.values()), [])
+    verdicts = {line["is_so"] for line in first if line.get("is_so") is not None}
     said = "\n".join([wording.yes_or_no(verdicts), *text]).strip()
     return runner.with_sql(Answer(answer=said, rows=rows))
 
@@ -106,11 +107,13 @@ def _facts(topic: Topic, row: Row) -> str:
     )
 
 
-def explain_documents(runner: Runner, names: Sequence[str]) -> Answer:
+def explain_documents(runner: Runner, names: Sequence[str], asked: Sequence[Query]) -> Answer:
     """The findings that have these ids, or that hold these documents."""
     ids = [f"F-{name[2:].lower()}" for name in names if _FINDING_ID.fullmatch(name)]
     numbers = [name for name in names if not _FINDING_ID.fullmatch(name)]
-    documents = answer_documents(runner, found := find_lines(runner, numbers), numbers)
+    found = find_lines(runner, numbers, asked)
+    is_so = True in [line.pop("is_so") for lines in found.values() for line in lines]
+    documents = answer_documents(runner, found, numbers)
     rows, turn = [line["row_id"] for lines in found.values() for line in lines], runner.turn
     if not turn.actor.may(Permission.SEE_REPORTS_CLAIMS):  # they see the limits, and no findings
         over = own_excesses(turn.home, runner.db, turn.actor, turn.as_of)
@@ -119,7 +122,8 @@ def explain_documents(runner: Runner, names: Sequence[str]) -> Answer:
         return documents.but(answer="\n".join([*said, documents.answer]))
     if rows:
         ids += [row["finding_id"] for row in fetch_rows(runner.db, _OF_ROWS, {"rows": rows})]
-    return explain(runner, ids, documents)
+    answer = explain(runner, ids, documents)
+    return answer.but(answer=join_sentences([_("Yes."), answer.answer])) if is_so else answer
 
 
 def explain(runner: Runner, ids: Sequence[str], otherwise: Answer) -> Answer:

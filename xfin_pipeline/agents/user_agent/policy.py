@@ -80,6 +80,7 @@ class Occasion(BaseModel):
             if SAID["day_to_day"].search(words):
                 counts.setdefault("days", (last - first).days + 1)
         earlier = turn.memory.get("policy", {}) | dict.fromkeys(_COUNTS if counts else (), 0)
+        earlier |= {"grade": ""} if own["is_own"] else {}  # 那我呢
         return cls(**earlier | {k: v for k, v in (stated | own | counts | days).items() if v})
 
 
@@ -154,8 +155,11 @@ def _clauses(turn: Turn, day: date, kinds: list[str], checks: set[str]) -> Searc
     check = next((one for one in _SOUGHT_FOR if one in checks), "")
     on_it = search(_SOUGHT_FOR[check]).hits if check else []
     is_held = {hit.entry_id for hit in on_it} & {hit.entry_id for hit in found.hits}
+    is_a_guess = check == "banned_items" and not found.hits
     if on_it and not is_held and (check != "banned_items" or found.verdict != "found"):
         found.hits, found.verdict = [*on_it[:2], *found.hits[:1]], "partial"
+    for hit in found.hits[:1] if not is_a_guess else ():  # it cannot lack another language's words
+        found.unmatched = [w for w in found.unmatched if w.isascii() == hit.body.isascii()]
     return found
 
 

@@ -11,7 +11,7 @@ from xfin_pipeline.agents.user_agent.directory import Directory
 from xfin_pipeline.agents.user_agent.parsing import conditions, ranges, shape
 from xfin_pipeline.agents.user_agent.parsing.clause import Clause
 from xfin_pipeline.agents.user_agent.parsing.marks import ANY_TOPIC, SAID, TOPICAL, find_all
-from xfin_pipeline.agents.user_agent.query import PERSONAL, Query
+from xfin_pipeline.agents.user_agent.query import PERSONAL, Filter, Query
 from xfin_pipeline.catalog.topics import Topic, topics
 from xfin_pipeline.text.marks import FILLER, Mark, cover
 
@@ -29,7 +29,14 @@ class Reading:
     unread: list[str]
     evidence: float  # that the clause is about this topic: 1 for a hint, 2 for its name
     clause: Clause
+    knows_parties: bool  # those that are named are in this topic, if any
+    splits: int  # the phrases of other topics that it skips, or reads in pieces: 提交 as 提 and 交
     instead: list[str] = field(default_factory=list)  # plainer clauses that it may have meant
+
+    @property
+    def misfit(self) -> tuple[float, ...]:
+        """The reading with the least is meant. A topic that is named may split a phrase."""
+        return len(self.unread), self.splits * (self.evidence < 2), -self.evidence, self.splits
 
 
 class Chooser:
@@ -48,7 +55,7 @@ class Chooser:
         possible = [t for name, t in topics().items() if name in said or not t.only_by_name]
         readings = [self._read(text, topic, earlier, paired=paired) for topic in possible]
         fitting = [reading for reading in readings if reading.evidence] or readings
-        best = min(fitting, key=lambda reading: (len(reading.unread), -reading.evidence))
+        best = min(fitting, key=lambda reading: reading.misfit)
         named = [reading for reading in fitting if reading.evidence >= 2]
         own = [one for one in named if one.query.whose == "mine" and one.clause.has("subject")]
         if best.unread and own and best.query.dataset in self._directory.hidden:
@@ -59,11 +66,15 @@ class Chooser:
         elif named and best.clause.decide("only_a_measure"):
             best = max([best, *named], key=lambda reading: reading.evidence)
         rivals = [r for r in fitting if r is not best and r.evidence and not r.unread]
+        rivals = [reading for reading in rivals if reading.splits <= best.splits]
         tied = [r for r in rivals if r.evidence == best.evidence and _are_both_meant(best, r)]
-        chosen, is_hinted = [best, *tied[:1]], not earlier and best.evidence <= 1
+        chosen, is_hinted = [best, *tied[:1]], not earlier and best.evidence < 2
         is_hinted = is_hinted and not best.clause.names("kind", "party")
         if is_hinted and best.query.topic.flow and any(one.query.topic.denied for one in rivals):
-            best.unread += map(best.clause.words, best.clause.find("hint"))  # 交: tax, or a claim
+            vague = best.clause.find("verb" if tied else "hint")  # 交 or 待付款 may be of a claim
+            best.unread += map(best.clause.words, vague)
+        if not best.knows_parties and any(rival.knows_parties for rival in rivals):
+            best.unread += map(best.clause.words, best.clause.names("party"))  # a shop, or a payee
         for reading in chosen:  # only now, or a doubt would hand the clause to a worse topic
             for words, instead in reading.clause.doubts():
                 reading.unread.append(words)
@@ -87,10 +98,15 @@ class Chooser:
         places = {(mark.start, mark.end, mark.doubt) for mark in chosen if mark.slot != FILLER}
         meant = dict.fromkeys(m for m in possible if (m.start, m.end, m.doubt) in places)
         marks = sorted((m for m in meant if m.slot != FILLER), key=lambda mark: mark.start)
-        for other in self.cover(text)[0]:  # "cash out" is not two idle words
-            is_lost = not any(m.start < other.end and other.start < m.end for m in marks)
+        splits, needed = 0, ("subject", "subset", *["hint"] * topic.only_by_name)
+        for other in self.cover(text)[0]:
+            pieces = {m.start for m in chosen if m.start < other.end and other.start < m.end}
+            # "Cash out" is not two idle words, and 对不上 no mere negation.
+            is_lost = pieces.isdisjoint(m.start for m in marks if m.slot != "not")
+            is_split = len(pieces) > 1 and other.slot in ("subject", "subset", "name", "day")
+            splits += is_split or (is_lost and other.slot == "hint")
             words = text[other.start : other.end]
-            if is_lost and other.slot in ("subject", "subset") and words not in "".join(unread):
+            if is_lost and other.slot in needed and words not in "".join(unread):
                 unread.append(words)
         covered = {at for mark in chosen for at in range(mark.start, mark.end)}
         loose = (at for at, sign in enumerate(text) if sign in ",、-" and at not in covered)
@@ -98,18 +114,26 @@ class Chooser:
         before, deciders = earlier if is_same else None, list(self._deciders(marks))
         clause = Clause(text, marks, filler, topic, self._today, before, deciders)
         _interpret(clause, is_paired=paired)
+        lists = {topic.name, getattr(clause.attributes.get("party"), "among", "")}
+        parties = [self._directory.topics_with(mark.value[1][0]) for mark in clause.names("party")]
+        knows = all(lists & known_to for known_to in parties)
         evidence, unread = self._evidence(clause), unread + clause.unplaced
+        evidence += 1.5 * bool(evidence and knows and parties)
         if topic.name in self._directory.hidden and not unread:  # what they may see is likelier
             evidence *= 0.2
+        if clause.find("we", "yes") and "findings" in self._directory.hidden and topic.denied:
+            clause.fields.setdefault("whose", "everyone")  # an employee's own claims are not "ours"
         stated = {name: v for name, v in clause.fields.items() if v or name == "share_of"}
         stated = _with_earlier(earlier, stated, clause) if earlier else stated
         query = Query(dataset=topic.name, **stated)
         # A mere hint does not change the subject, but a follow-up must change something.
-        if earlier and (query != earlier or clause.has("total", "count", "list", "which")):
+        asks_again = clause.fits("<TOTAL|COUNT|LIST|WHICH> & !<VERB !SUBSET>")
+        if earlier and (query != earlier or asks_again):
             is_its_side = evidence > 0 and topic.flow and topic.flow == earlier.topic.flow
-            side = (1.1 if earlier.values_of("party") else 0.1) if is_its_side else 0
-            evidence += 1.05 * is_same + side
-        return Reading(query, unread, evidence, clause)
+            side = (1.2 if earlier.values_of("party") else 0.1) if is_its_side else 0
+            is_twin = _are_twins(topic, earlier.topic)  # 那鼎盛钢材呢, of a supplier
+            evidence += (1.55 if is_same else 0.2 * is_twin) * knows + side
+        return Reading(query, unread, evidence, clause, knows, splits)
 
     def _fits(self, mark: Mark, topic: Topic) -> bool:
         if mark.slot != "name":
@@ -136,8 +160,8 @@ class Chooser:
         named = clause.names("person", "department", "category", *fixed)
         if not clause.measures and clause.fields.get("whether") and len(named) > 1:
             return 0.6  # "is she in Sales?" is of the staff list
-        is_implied = clause.fits("<SUBSET|MEASURE|DAY|NOUN:(CATEGORY|CITY)>")
-        is_implied |= bool(topic.denied and (is_personal or clause.has("search")))
+        is_implied = clause.fits("<SUBSET|MEASURE|DAY|NOUN:(CATEGORY|CITY)|BOUND:DAY>")
+        is_implied |= bool(topic.denied and (is_personal or clause.decide("of_claims")))
         is_implied = is_implied or any(clause.fits("<@ !NOUN>", mark) for mark in named)
         evidence = max(2 * clause.has("subject"), clause.has("hint"), 0.5 * bool(is_implied))
         if clause.fits("<SPLIT> & !<!SPLIT !EACH !FILLER !FOLLOW_UP !LIST>"):
@@ -145,12 +169,8 @@ class Chooser:
         evidence = max(evidence, _fit_of_verbs(clause))
         if topic.only_by_name and clause.fits("<SUBSET> & <SUBJECT MEASURE> & !<SUBJECT !MEASURE>"):
             evidence = 1.9  # the tax on claims is not of the invoices that were claimed
-        if not evidence or (topic.only_by_name and not clause.has("subject")):
+        if not evidence or (topic.only_by_name and not (clause.has("subject") or clause.earlier)):
             return 0
-        if parties := clause.names("party"):
-            lists = {topic.name, clause.attributes["party"].among}
-            known_to = (self._directory.topics_with(mark.value[1][0]) for mark in parties)
-            evidence += 1.5 * all(lists & some for some in known_to)
         evidence += 0.3 * bool(clause.find("noun", "party")) + 2.2 * is_personal
         if clause.fields.get("has_none") and not clause.has("subset"):  # it has not paid at all
             evidence += clause.has("period") or clause.says(r"过|从[未没来]|never|any|nothing")
@@ -183,17 +203,22 @@ class Chooser:
 def in_turn(first: Reading, second: Reading) -> Reading:
     """The second of two parts. Unless it names its topic, that must go with the first one's."""
     one, two = first.query.topic, second.query.topic
-    are_akin = one.flow and (one.flow == two.flow or one.attributes.keys() == two.attributes.keys())
+    are_akin = one.flow and (one.flow == two.flow or _are_twins(one, two))
     if not (one is two or are_akin or second.clause.fits("<SUBJECT>|<NAME !STATE>")):
         second.unread.append(second.clause.text.strip())
     return second
+
+
+def _are_twins(one: Topic, other: Topic) -> bool:
+    """As receivables and payables are: what is asked of one can be asked of the other."""
+    return one.attributes.keys() == other.attributes.keys()
 
 
 def _are_both_meant(best: Reading, tied: Reading) -> bool:
     """Two sides of the books; claims and payments, for "what did we spend?"; or two totals."""
     one, two = best.query.topic, tied.query.topic
     if {one.flow, two.flow} == {"in", "out"}:
-        return one.attributes.keys() == two.attributes.keys()
+        return _are_twins(one, two)
     if one.view and not tied.query.as_list:  # what is at risk, or all that was claimed
         return best.clause.fits("<TOTAL|COUNT> & !<ASKED|SPLIT|RANK> & !+whether")
     is_alike = best.query.but(dataset=two.name) == tied.query
@@ -235,29 +260,40 @@ def _fit_of_verbs(clause: Clause) -> float:
     return fit
 
 
+def _is_state(topic: Topic, chosen: Filter) -> bool | None:
+    """None for a filter that is neither on the status nor a subset."""
+    subset = topic.subsets.get(chosen.field)
+    return subset.of.endswith("status") if subset else chosen.field == "status" or None
+
+
 def _with_earlier(earlier: Query, stated: dict[str, Any], clause: Clause) -> dict[str, Any]:
     """A follow-up changes the parts that it states, and keeps the rest."""
     kept = {name: value for name, value in earlier if value and name not in _ONE_OFF}
     filters, new = earlier.filters, stated.get("filters", ())
-    if earlier.topic.parts.keys() != clause.topic.parts.keys():
+    if not _are_twins(earlier.topic, clause.topic):
         shared = {"whose"} if clause.is_balance or earlier.is_balance else {"whose", "periods"}
         kept = {name: value for name, value in kept.items() if name in shared}
-        fitting = {"party", "entity", "currency", *_WHO} & clause.attributes.keys()
-        filters = tuple(one for one in filters if one.field in fitting)
+        fitting = {"party", "entity", "currency", *_WHO}
+        if earlier.topic.view or clause.topic.view:  # findings, and the rows that have them
+            fitting = {*earlier.topic.parts} - {"status", "unpaid"}
+        filters = tuple(one for one in filters if one.field in fitting & clause.topic.parts.keys())
     replaced = {one.field for one in new if one.op != "not_in"}
-    replaced |= {"party"} if earlier.topic.flow != clause.topic.flow else set()
+    replaced |= {"party", "kind"} if earlier.topic.flow != clause.topic.flow else set()
     if not clause.find("follow_up", "narrow"):
         if replaced & _WHO or "whose" in stated:  # 那研发部呢, after asking about a person
             replaced |= _WHO
             kept.pop("whose", None)
-        if any(one.op == "is" or one.field == "status" for one in new):
-            replaced |= {"status", *(one.field for one in filters if one.op in ("is", "is_not"))}
-    reshaped = stated.keys() & _SHAPE - {"order", "limit"}
+        # A state replaces a state, and another named condition its like: 超标的, then 付了的.
+        sorts = {_is_state(clause.topic, one) for one in new if one.op != "is_not"} - {None}
+        replaced |= {one.field for one in filters if _is_state(clause.topic, one) in sorts}
+    reshaped = stated.keys() & _SHAPE - {"order", "limit", "having"}
     if earlier.limit and earlier.as_list and not clause.has("each", "rank"):  # 是谁报的
         stated["columns"], reshaped = stated.pop("group_by", ()), set()
         stated["columns"] = tuple(name for name in stated["columns"] if name in clause.attributes)
     if reshaped or clause.says("一共|总共|合计|总额|total|together"):
         kept = {name: value for name, value in kept.items() if name not in _SHAPE}
+    if "category" in replaced:  # meals have no nights
+        kept["measures"] = [m for m in kept.get("measures", ()) if m not in ("nights", "price")]
     if "periods" in stated:
         kept.pop("compare", None)
     filters = tuple(one for one in filters if one.field not in replaced)

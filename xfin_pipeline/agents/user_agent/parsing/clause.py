@@ -12,7 +12,7 @@ from xfin_pipeline.agents.user_agent.parsing.marks import SAID, TOPICAL
 from xfin_pipeline.agents.user_agent.query import CALENDAR_UNITS, Filter, Query
 from xfin_pipeline.catalog.topics import Topic
 from xfin_pipeline.text.lexicon import lexicon
-from xfin_pipeline.text.marks import FILLER, Mark
+from xfin_pipeline.text.marks import FILLER, GUESSED, Mark
 
 _HARMLESS = (*TOPICAL, "total", "count", "each", "which", "list", "join", "follow_up", "we")
 
@@ -127,6 +127,7 @@ class Clause:
             own += [self._fixed_tags(mark), *(t for t, some in changing.items() if mark in some)]
         written = "".join(f"⟦ {' '.join(tags[start])} ⟧" for start in phrases)
         known = {"balance": self.is_balance, **dict(self.topic), **facts}
+        known |= {f"earlier_{name}": value for name, value in self.earlier or ()}
         known |= {"amount": self.measures, "person": "person" in self.attributes, **self.fields}
 
         def holds(condition: str) -> object:
@@ -170,6 +171,7 @@ class Clause:
             "bound:exact": slot == "bound" and value.limits[0][0] == "=",
             "period:past": slot == "period" and value.end < self.today,
             "us": slot == "we" or name == "entity" or (value == "mine" and not self.topic.denied),
+            "guessed": mark.doubt == GUESSED,
             "decider": mark in self.deciders,
         }
         yield from (tag for tag, is_so in tests.items() if is_so)

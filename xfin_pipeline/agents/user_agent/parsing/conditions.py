@@ -11,6 +11,7 @@ from xfin_pipeline.catalog.columns import DROPPED
 from xfin_pipeline.text.marks import Mark
 
 _CONDITIONS = ("name", "subset", "search", "document")
+_SIDES = (*TOPICAL, "subset", "name")
 
 
 def choose_names(clause: Clause) -> None:
@@ -53,9 +54,11 @@ def read_whose(clause: Clause) -> None:
     said: dict[str, Mark] = {}
     for mark in [m for m in clause.find("whose") if m not in clause.used]:
         clause.used.add(mark)
-        owner = clause.before(mark, "name") if mark.value == "my_team" else None
+        owner = clause.fits("<PERSON><的|s>?<@ WHOSE:MY_TEAM>", mark) and clause.before(
+            mark, "name"
+        )
         is_of_manager = SAID["own_manager"].match(clause.words(mark))
-        if owner and owner.value[0] == "person":
+        if owner:
             clause.filters[owner] = Filter(field="person", op="reports_to", values=owner.value[1])
         elif mark.value == "another" or (is_of_manager and clause.topic.denied):
             said["everyone"] = mark  # refused, or else asked about
@@ -80,7 +83,6 @@ def read_whose(clause: Clause) -> None:
 
 
 def read_filters(clause: Clause) -> None:
-    prose = next((one.name for one in clause.attributes.values() if one.holds == "prose"), None)
     kinds = [mark for mark in clause.names("category") if mark not in clause.denied]
     is_narrowed = not (all(map(is_broad, kinds)) or clause.has("share"))
     for mark in (mark for mark in clause.marks if mark not in clause.filters):
@@ -92,7 +94,7 @@ def read_filters(clause: Clause) -> None:
             clause.filters[mark] = Filter(field=field, op=op, values=values)
         elif mark.slot == "subset":
             clause.filters[mark] = Filter(field=mark.value, op="is_not" if is_denied else "is")
-        elif mark.slot == "search" and prose:
+        elif mark.slot == "search" and (prose := clause.topic.prose):
             op = "lacks" if is_denied else "contains"
             clause.filters[mark] = Filter(field=prose, op=op, values=(mark.value,))
             clause.asked.pop(prose, None)
@@ -155,16 +157,15 @@ def read_whether(clause: Clause) -> None:
         clause.asked, clause.split = {"person": clause.marks[0]}, {}
         fields |= {"has_none": True, "whether": "none"}
     elif how == "denial":
-        clause.used.update(m for m in clause.find("not") if clause.after(m, *TOPICAL))
+        clause.used.update(m for m in clause.find("not") if clause.after(m, *_SIDES))
     elif how:
         fields.setdefault("whether", "any")
 
 
 def check_joins(clause: Clause) -> None:
     """Filters hold together, so "A or B" of two kinds, or "A's x and B's y", cannot be said."""
-    sides = (*TOPICAL, "subset", "name")
     for join in clause.find("join"):
-        one, other = clause.before(join, *sides), clause.after(join, *sides)
+        one, other = clause.before(join, *_SIDES), clause.after(join, *_SIDES)
         if one and other and not clause.text[one.end : join.start].strip(" ,的"):
             own = ([m for m in clause.marks if m.start == side.start] for side in (one, other))
             fields = {next(filter(None, map(_field, marks)), None) for marks in own}

@@ -21,7 +21,15 @@ SAID = Patterns("questions", count=COUNT)
 # A department called Data outranks the idle word, and the 高 of 高风险事项 compares nothing.
 _DOUBTS = {FILLER: 2, "name": 2, "compare": 3}
 _TOPICAL_WORDS = {"topic": "subject", "hints": "hint", "ours": "verb", "theirs": "verb"}
-_NO_SLOTS = ("english", "patterns", "rewordings", "own_acts", "sought_for", "meant", "of_policy")
+_NO_SLOTS = (
+    "patterns",
+    "rewordings",
+    "own_acts",
+    "meant",
+    "also_called",
+    "sought_for",
+    "of_policy",
+)
 _SLOT_OF = {Attribute: "noun", Measure: "measure", Day: "day", Subset: "subset"}
 
 

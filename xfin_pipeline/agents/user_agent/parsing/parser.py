@@ -5,6 +5,7 @@ from datetime import date
 
 from pydantic import ValidationError
 
+from xfin_pipeline.agents.user_agent.context import Context
 from xfin_pipeline.agents.user_agent.directory import Directory
 from xfin_pipeline.agents.user_agent.parsing.choosing import Chooser, Reading, in_turn
 from xfin_pipeline.agents.user_agent.parsing.conditions import combined, reached
@@ -16,6 +17,7 @@ from xfin_pipeline.text.lexicon import lexicon
 from xfin_pipeline.text.marks import FILLER, Mark, cover
 
 Found = dict[str, list[Mark]]  # by topic
+_YES_OR_NO = ("overdue", "partly_paid", "duplicate", "over_limit")  # of one document
 _DETAILS = {"name", "bound", "number", "period", "total"}  # of a question about the policy
 
 
@@ -30,14 +32,14 @@ def plain_text(message: str) -> str:
 class Parser:
     """Reads messages on one day, with the names that the asker may see, after one question."""
 
-    def __init__(self, today: date, directory: Directory, earlier: Question | None = None) -> None:
+    def __init__(self, today: date, directory: Directory, context: Context | None = None) -> None:
         self._directory, self._chooser = directory, Chooser(today, directory)
-        self.cover, self._earlier = self._chooser.cover, earlier
+        self.cover, self._context = self._chooser.cover, context or Context()
 
     def parse(self, text: str) -> Question:
         """`text` is `plain_text`. A follow-up changes the earlier question."""
         try:
-            return self._parse(text, self._earlier)
+            return self._parse(text, self._context.question)
         except ValidationError:  # it says more than a query may hold, so it is asked back
             return Question(kind="other")
 
@@ -48,31 +50,50 @@ class Parser:
         for pattern, with_name in lexicon("questions")["own_acts"].items():
             if re.search(pattern, text) and (me := self._directory.circle.me) and me.name:
                 text = re.sub(pattern, with_name.format(fold(me.name).replace("\\", "")), text)
-        marks, unknown = self.cover(SAID["why"].sub(lambda why: " " * len(why[0]), text))
+        marks, unknown = self.cover(plain := SAID["why"].sub(lambda why: " " * len(why[0]), text))
         slots, why = {mark.slot for mark in marks} - {FILLER}, SAID["why"].search(text)
-        if "document" in slots and "except" not in slots:
-            return _about_documents(text, marks, unknown, self._chooser.marks(text))
+        numbers = tuple(dict.fromkeys(mark.value for mark in marks if mark.slot == "document"))
+        found = self._context.found if self._is_of_found(plain) else None
+        if (numbers := numbers or (found.documents if found else ())) and "except" not in slots:
+            return _about_documents(plain, numbers, self._chooser)
         if why and earlier and earlier.documents and "name" not in slots:
             return earlier.but(kind="explain")
         said = slots - {"follow_up", "whose", "noun", "join"}
         is_a_detail = said - {"total"} and said <= _DETAILS and not unknown
-        if earlier and earlier.kind == "policy" and is_a_detail:  # 那成都呢
+        is_short = SAID["elliptic"].search(text) and said <= {*_DETAILS, "hint", "measure"}
+        if earlier and earlier.kind == "policy" and (is_a_detail or is_short):  # 那成都呢
             return earlier
         if not unknown and said - {"period", "we", "total", "which"} == {"overview"}:
             periods = tuple(mark.value for mark in marks if mark.slot == "period")
             return Question(kind="overview", queries=(Query(dataset="claims", periods=periods),))
-        question = self._about_figures(SAID["why"].sub(" ", text), earlier)
+        question = self._about_figures(plain, found or earlier)
         if why and question.queries[0].topic.view:
             return question.but(kind="explain")
         if _is_of_policy(text, question):
-            return Question(kind="policy")
+            is_more = earlier and earlier.kind == "policy" and SAID["follows_up"].search(text)
+            return earlier if earlier and is_more else Question(kind="policy")
         if why and not {"status", "unpaid"} & {f.field for f in question.queries[0].filters}:
             return question.but(not_understood=(why[0], *question.not_understood))
         return question
 
+    def _is_of_found(self, text: str) -> bool:
+        """Whether it asks on about the last answer's document or top ones."""
+        found, last = self._context.found, self._context.question
+        if not (found and last) or self.cover(text)[1]:
+            return False
+        reading = self._chooser.best(text, next(iter(last.queries), None))[0]
+        is_elsewhere = found.queries and reading.query.dataset != last.queries[0].dataset
+        if is_elsewhere or any(reading.clause.names(*query.group_by) for query in last.queries):
+            return False
+        return bool(reading.clause.decide("of_found", one_document=found.documents))
+
     def _about_figures(self, text: str, earlier: Question | None) -> Question:
-        first, *later = _clauses(text)
         context = earlier.queries if earlier and earlier.kind in ("query", "explain") else ()
+        if context and context[-1].values_of("entity") and SAID["elliptic"].search(text):
+            cities = [m for m in self.cover(text)[0] if m.slot == "name" and m.value[0] == "city"]
+            for city in cities[:1] if not context[-1].values_of("city") else ():  # 那深圳呢
+                text = f"{text[: city.end]}公司{text[city.end :]}"
+        first, *later = _clauses(text)
         readings = self._first(first, context)
         kind = "query" if readings[0].evidence else "other"
         for clause in later:
@@ -82,7 +103,7 @@ class Parser:
         unread += later[-1:] if len(queries) > 4 else []
         if len(queries) == 1:
             (only,) = queries
-            queries = [*_apart(only), *_still_open(text, only), *_with_meals(only)]
+            queries = [*_apart(only), *_still_open(text, only), *_wider(only)]
         known = [text[m.start : m.end] for m in self.cover(text)[0] if m.slot != FILLER]
         parts = tuple(dict.fromkeys(next((w for w in known if part in w), part) for part in unread))
         instead = tuple(text.replace(r.clause.text, one) for r in readings for one in r.instead)
@@ -91,16 +112,32 @@ class Parser:
 
     def _first(self, text: str, context: tuple[Query, ...]) -> list[Reading]:
         alone = self._chooser.best(text, None)
-        evidence = 0 if context and _leans_on(context[-1], alone[0], text) else alone[0].evidence
+        evidence = 0 if context and self._leans_on(context[-1], alone[0]) else alone[0].evidence
         pointing = SAID["pointing"].search(text)
         is_whole = "<哪些…|which…|who(_…)?>|<PERSON>.*<STATE> & /哪些|which|who\\b|多少|几|how m/"
         stands_alone = evidence >= 1 or (evidence and alone[0].clause.fits(is_whole))
-        if context and (pointing or SAID["follows_up"].search(text) or not stands_alone):
+        follows = pointing or SAID["follows_up"].search(text) or self._is_of_found(text)
+        if context and (follows or not stands_alone):
             followed = context[-1:] if evidence >= 1 else context[:2]
             return [reading for query in followed for reading in self._chooser.best(text, query)]
-        if (pointing := pointing or SAID["pronoun"].match(text)) and not alone[0].query.group_by:
+        is_clear = alone[0].query.group_by or alone[0].clause.fits("<SUBJECT> <,>.*<FOLLOW_UP>")
+        if (pointing := pointing or SAID["pronoun"].match(text)) and not is_clear:
             alone[0].unread.append(pointing[0])
+        is_bare = evidence < 2 and not (alone[0].clause.has("name", "period", "whose", "we"))
+        if self._context.was_unanswered and (follows or is_bare):
+            alone[0].evidence = 0
         return alone
+
+    def _leans_on(self, earlier: Query, alone: Reading) -> bool:
+        """After 销售部11月报销多少, 谁报得最多 has no scope of its own, and so keeps that one."""
+        query, chosen = alone.query, {one.field for one in earlier.filters if one.values}
+        own = {one.field for one in query.filters if one.values} - {"status", "kind"}
+        widens = {*query.group_by, *query.columns, *query.top_of_each} & chosen
+        if own or widens or query.periods or query.whose or alone.clause.says("starts_anew"):
+            return False
+        following = self._chooser.best(alone.clause.text, earlier)[0].query
+        is_alike = following.topic is earlier.topic or "party" in chosen & query.topic.parts.keys()
+        return alone.evidence < 2 or (is_alike and not earlier.limit)
 
     def _following(self, text: str, first: Reading) -> list[Reading]:
         """A later clause of the message, with the one before it unless it takes that one in."""
@@ -120,17 +157,6 @@ class Parser:
         return [first, in_turn(first, readings[0]), *readings[1:]]
 
 
-def _leans_on(earlier: Query, alone: Reading, text: str) -> bool:
-    """After 销售部11月报销多少, 谁报得最多 has no scope of its own, and so keeps that one."""
-    query, chosen = alone.query, {one.field for one in earlier.filters if one.values}
-    own = {one.field for one in query.filters if one.values} - {"status", "kind"}
-    widens = {*query.group_by, *query.columns, *query.top_of_each} & chosen
-    if own or widens or query.periods or query.whose or SAID["starts_anew"].search(text):
-        return False
-    is_alike = query.dataset == earlier.dataset or "party" in chosen & query.topic.parts.keys()
-    return alone.evidence < 2 or (is_alike and not earlier.limit)
-
-
 def _is_of_policy(text: str, as_figures: Question) -> bool:
     """What can be read in full as a question of the ledgers nearly always is one."""
     if (is_sure := bool(SAID["surely_policy"].search(text))) or not SAID["of_policy"].search(text):
@@ -146,16 +172,18 @@ def _is_of_policy(text: str, as_figures: Question) -> bool:
     return has_price and bool(query.topic.view or not is_of_rows)
 
 
-def _about_documents(text: str, marks: list[Mark], unknown: list[str], found: Found) -> Question:
-    """The answer is all that is known of them, so it answers any word that is known."""
-    numbers = tuple(dict.fromkeys(mark.value for mark in marks if mark.slot == "document"))
-    if SAID["of_trouble"].search(text):
-        return Question(kind="explain", documents=numbers)
+def _about_documents(text: str, numbers: tuple[str, ...], chooser: Chooser) -> Question:
+    """The answer is all that is known of them, which settles any known word but those of others."""
+    marks, unknown = chooser.cover(text)
     unclear = [text[m.start : m.end] for m in marks if m.slot in ("bound", "rank", "unclear")]
+    unclear += SAID["beyond_it"].findall(text)
     is_yes_or_no = SAID["whether"].search(text) and not SAID["asks_what"].search(text)
     is_plain = is_yes_or_no and not any(mark.slot in ("not", "compare", "period") for mark in marks)
-    asked = (_asked_of(topic, text, found) for topic in topics().values() if is_plain)
+    asked = (_asked_of(topic, text, chooser.marks(text)) for topic in topics().values() if is_plain)
     queries = tuple(query for query in asked if len(query.asks) == 1)[:4]
+    is_of_findings = any(mark.slot == "subject" for mark in chooser.marks(text)["findings"])
+    if is_of_findings or SAID["of_trouble"].search(text):
+        return Question(kind="explain", documents=numbers, queries=queries)
     return Question(documents=numbers, queries=queries, not_understood=(*unknown, *unclear))
 
 
@@ -166,8 +194,8 @@ def _asked_of(topic: Topic, text: str, found: Found) -> Query:
     meant = [mark for mark in found[topic.name] if (mark.start, mark.end) in spans]
     states = [m.value[1] for m in meant if m.slot == "name" and m.value[0] == "status"]
     asks = set(map(reached, states))
-    asks |= {Filter(field="overdue", op="is") for m in meant if m.value == "overdue"}
-    if "settled" in topic.subsets and SAID["is_paid"].search(text):
+    asks |= {Filter(field=m.value, op="is") for m in meant if m.value in _YES_OR_NO}
+    if "settled" in topic.subsets and not asks and SAID["is_paid"].search(text):
         asks.add(Filter(field="settled", op="is"))
     return Query(dataset=topic.name, asks=tuple(asks))
 
@@ -181,13 +209,14 @@ def _apart(query: Query) -> list[Query]:
     return [query.but(filters=(*query.filters, side)) for side in sides[:: -1 if query.date else 1]]
 
 
-def _with_meals(query: Query) -> list[Query]:
-    """Some count meals in 差旅费, and some do not."""
-    kinds = query.values_of("category")
-    if not {"lodging", "差旅费"} <= set(kinds) or "meal" in kinds:
-        return []
-    meals = Filter(field="category", values=("meal",))
-    return [query.but(filters=combined([*query.filters, meals]))]
+def _wider(query: Query) -> list[Query]:
+    """Some count meals in 差旅费, and some do not; and a memo need not say which tax was paid."""
+    kinds, unsought = query.values_of("category"), [f for f in query.filters if f.field != "memo"]
+    if {"lodging", "差旅费"} <= set(kinds) and "meal" not in kinds:
+        meals = Filter(field="category", values=("meal",))
+        return [query.but(filters=combined([*query.filters, meals]))]
+    is_one_tax = query.values_of("kind") == ["tax"] and len(unsought) < len(query.filters)
+    return [query.but(filters=tuple(unsought))] if is_one_tax else []
 
 
 def _still_open(text: str, query: Query) -> list[Query]:

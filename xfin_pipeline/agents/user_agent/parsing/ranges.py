@@ -33,7 +33,8 @@ def read_bounds(clause: Clause) -> None:
             kind, clause.asked = "having", {"person": mark}
         bounds = (Bound(measure=name, op=op, value=value) for op, value in limits)
         clause.fields |= {kind: (*clause.fields.get(kind, ()), *bounds)} if kind else {}
-        if kind == "bounds" or clause.asked or clause.split or clause.fields.get("whether"):
+        is_of_groups = clause.asked or clause.split or (clause.earlier and clause.earlier.group_by)
+        if kind == "bounds" or is_of_groups or clause.fields.get("whether"):
             clause.used.add(mark)
 
 

@@ -67,7 +67,6 @@ def read_groups(clause: Clause) -> None:
         "members": members,
         "of_people": members == ["person"],
         "of_each_document": any(one.holds != "names" or one.name == "status" for one in columns),
-        "follows_groups": clause.earlier and clause.earlier.group_by,
     }
     lead = leads[0] if leads else None
     if of_documents := clause.decide("ranked" if lead else "listed", lead, **facts):
@@ -75,22 +74,22 @@ def read_groups(clause: Clause) -> None:
         members = []
     if any(map(fields.get, ("as_list", "has_none", "whether"))) or clause.has("bound", "average"):
         clause.take("single")
-    if (
-        is_of_staff
-        and not clause.alternatives()
-        and clause.fits("<EACH> & !<SPLIT|ASKED|AVERAGE> & !lists_others")
-    ):
+    has_sides = clause.alternatives() or len(fields["periods"]) > 1
+    is_of_each = clause.fits("<EACH> & !<SPLIT|ASKED|AVERAGE> & !lists_others")
+    if is_of_staff and is_of_each and not has_sides:
         clause.split["person"] = clause.find("each")[-1]  # 销售部各报多少
     if fields.get("has_none"):
         fields |= {"group_by": tuple(clause.asked), "as_list": False}
         fields["whether"] = fields.get("whether") if clause.says("all_of_them") else None
         return
-    apart = [] if fields.get("as_list") else clause.alternatives()
     members = [m for m in members if not (clause.split and m == fields.get("count_of"))]
-    groups = dict.fromkeys([*clause.split, *members] or apart)
+    is_added = leads or members or clause.has("bound", "share") or clause.says("added_up")
+    is_apart = not (fields.get("as_list") or (is_added and (clause.split or members)))
+    groups = dict.fromkeys([*clause.split, *members, *(clause.alternatives() if is_apart else ())])
     fields["group_by"] = () if of_documents else tuple(groups)
     for number in clause.find("number") if not leads else ():  # 宏图和锐驰两家
-        if len(clause.names(*clause.alternatives())) == number.value:
+        is_a_tally = len(clause.names(*clause.alternatives())) == number.value
+        if is_a_tally or clause.decide("known_number", number):
             clause.used.add(number)
     if leads:
         _rank(clause, leads[0])
@@ -123,6 +122,7 @@ def _ranked_by(clause: Clause, lead: Mark) -> str:
     # In 最大的一笔逾期几天, the days are only shown.
     is_shown_only = clause.fits("<@ !最贵|最便宜><的>", lead)
     named = [m.value for m in clause.find("measure") if not (is_shown_only and m.start > lead.end)]
+    named = [] if how == "amount" and clause.fits("<MEASURE><on|of|for> <@>", lead) else named
     named += clause.earlier.measures if clause.earlier else ()
     named += [n for n, one in clause.measures.items() if how == ("price" if one.per else one.unit)]
     return next(iter(named), how if how == "amount" else "")
@@ -159,7 +159,8 @@ def read_comparison(clause: Clause, *, is_paired: bool) -> None:
         if not groups or order.by != "amount":
             return
         fields["order"] = Order(by="change", descending=order.descending != ("down" in how))
-    if how < {"up", "down"} and clause.asked and not (has_sides or len(periods) == 2):
+    is_which = how < {"up", "down"} and clause.fits("<WHICH> <ASKED>|<ASKED …(哪|谁|which|who)…>")
+    if is_which and not (has_sides or len(periods) == 2):
         clause.used.update(marks)  # "which entity has more?" is answered by all of them, in order
     if has_sides or len(periods) == 2:
         clause.used.update(marks)

@@ -125,6 +125,7 @@ def test_a_word_that_it_does_not_know_is_never_dropped(pieces, spaced):
         "the last claim but one",
         "9月中的回款",
         "各部门平均每人报几次",
+        "what did staff at my grade claim in May",
     ],
 )
 def test_what_only_resembles_a_query_is_asked_about(text):
@@ -209,7 +210,13 @@ def test_a_claim_that_was_paid_was_approved_too():
 
 @pytest.mark.parametrize(
     ("text", "kind"),
-    [("the max a night for hotels in Dalian", "policy"), ("大连住宿每晚最高的是哪一笔", "query")],
+    [
+        ("the max a night for hotels in Dalian", "policy"),
+        ("the highest hotel rate in Dalian for my level", "policy"),
+        ("按我的职级大连酒店最高多少", "policy"),
+        ("the max a night that I paid in Dalian", "query"),
+        ("大连住宿每晚最高的是哪一笔", "query"),
+    ],
 )
 def test_the_most_that_is_allowed_is_told_from_the_most_that_was_spent(text, kind):
     assert parse(text).kind == kind
